@@ -1,0 +1,36 @@
+"""Compile a table into a classifier that people can read and run anywhere."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from treegen.errors import TreegenError as TreegenError
+
+if TYPE_CHECKING:
+    from treegen.backends.generate import generate as generate
+    from treegen.learn.training import train as train
+    from treegen.tables.reader import read_table as read_table
+    from treegen.tables.table import Table as Table
+    from treegen.tree.model import Tree as Tree
+    from treegen.tree.storage import load as load
+    from treegen.tree.storage import save as save
+
+# Each name is imported on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "Table": "tables.table",
+    "Tree": "tree.model",
+    "generate": "backends.generate",
+    "load": "tree.storage",
+    "read_table": "tables.reader",
+    "save": "tree.storage",
+    "train": "learn.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'treegen' has no attribute {name!r}")
+    return getattr(import_module(f"treegen.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "TreegenError"])

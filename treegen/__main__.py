@@ -1,0 +1,3 @@
+from treegen.cli.main import main
+
+main(prog_name="treegen")

@@ -1,0 +1,46 @@
+"""The `treegen` command."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from treegen.errors import TreegenError
+
+# Each has a module of its name here, which holds a `command`.
+COMMANDS = ("compile", "train", "predict")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"treegen.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except TreegenError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            # A normal exit would wait for worker threads to finish their part.
+            sys.stderr.flush()
+            os._exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="treegen-compiler", prog_name="treegen")
+def main() -> None:
+    """Compile a table into a small decision tree, as standalone code or SQL.
+
+    \b
+    treegen compile mushrooms.csv --target python
+    treegen compile mushrooms.csv --target sql
+    """

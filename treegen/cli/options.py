@@ -1,0 +1,116 @@
+"""The options that commands share. Only those that the user sets are passed on."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from treegen.learn.options import ALGORITHMS, EFFORTS, UNSEEN_RULES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class OptionSet:
+    """A decorator that adds options to a command, and can pick them out again."""
+
+    def __init__(self, *options: click.Option) -> None:
+        self.options = options
+
+    def __call__(self, command: click.Command) -> click.Command:
+        command.params += self.options
+        return command
+
+    def given(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The keywords for the library: this set's options that the user typed."""
+        source_of = click.get_current_context().get_parameter_source
+        names = [str(option.name) for option in self.options]
+        default = click.core.ParameterSource.DEFAULT
+        return {name: values[name] for name in names if source_of(name) != default}
+
+
+def _option(*names: str, **settings: Any) -> click.Option:
+    return click.Option(names, **settings)
+
+
+def _class_weights(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, float] | str:
+    if texts == ("balanced",):
+        return "balanced"
+    weights = {}
+    for text in texts:
+        label, equals, weight = text.rpartition("=")
+        try:
+            weights[label] = float(weight if equals else "")
+        except ValueError:
+            raise click.BadParameter(
+                f"{text!r} is not LABEL=WEIGHT, or 'balanced' alone."
+            ) from None
+    return weights
+
+
+def _columns(name: str, purpose: str) -> click.Option:
+    text = f"{purpose} Repeat it, or separate names with commas."
+    return _option(name, multiple=True, metavar="COLUMN", help=text)
+
+
+learning = OptionSet(
+    _option(
+        "--label",
+        metavar="COLUMN",
+        help="The column to predict. Default: class, label or target, else the last.",
+    ),
+    _option("--algorithm", type=click.Choice(ALGORITHMS), help="Default: compact."),
+    _columns("--ignore", "Leave a column out."),
+    _columns("--keep", "Use a column that looks like an identifier."),
+    _columns("--categorical", "Read a column as categories."),
+    _option("--max-leaves", type=int, metavar="N", help="At most N leaves."),
+    _option("--max-depth", type=int, metavar="N", help="At most N tests on a path."),
+    _option("--min-leaf", type=int, metavar="N", help="At least N rows in a branch."),
+    _option(
+        "--class-weight",
+        multiple=True,
+        metavar="LABEL=W",
+        callback=_class_weights,
+        help="Count a class's rows W times. Repeat it, or give 'balanced'.",
+    ),
+    _option(
+        "--unseen",
+        type=click.Choice(UNSEEN_RULES),
+        help="For a new category: take the heaviest branch (default), or give None.",
+    ),
+    _option(
+        "--effort",
+        type=click.Choice(EFFORTS),
+        help="How hard compact searches. Default: normal.",
+    ),
+    _option("--no-prune", is_flag=True, help="Keep every split that growth makes."),
+)
+
+reading = OptionSet(
+    _option("--delimiter", metavar="CHAR", help="The separator between cells."),
+    _option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
+    _option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row holds names. Without: column_1, column_2, ...",
+    ),
+    _option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
+    _option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y."),
+    _option(
+        "--missing", multiple=True, metavar="TEXT", help="Text that means missing."
+    ),
+    _option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+code = OptionSet(
+    _option("--dialect", metavar="ENGINE", help="The SQL engine to write for."),
+    _option("--select-from", metavar="TABLE", help="Wrap the SQL in a SELECT."),
+    _option("--output-column", metavar="NAME", help="Default: prediction."),
+    _option("--proba", is_flag=True, help="Add the probability of each class."),
+    _option("--name", metavar="NAME", help="Name the function, class or macro."),
+)
+
+output = click.option(
+    "-o", "--output", metavar="FILE", help="Write here, not to standard output."
+)

@@ -1,0 +1,1 @@
+"""Learning a tree from typed columns."""

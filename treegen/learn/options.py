@@ -1,0 +1,101 @@
+"""The learning options, declared once for every interface."""
+
+import math
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from treegen.errors import TreegenError
+
+ALGORITHMS = ("compact", "c45", "id3")
+EFFORTS = ("fast", "normal", "thorough")
+UNSEEN_RULES = ("fallback", "abstain")
+
+
+@dataclass(frozen=True)
+class LearningOptions:
+    label: str | None = None
+    algorithm: str = "compact"
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    max_leaves: int | None = None
+    max_depth: int | None = None
+    min_leaf: int | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    unseen: Literal["fallback", "abstain"] = "fallback"
+    effort: str = "normal"
+    prune: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "keep", "categorical"):
+            names = getattr(self, name)
+            listed = [names] if isinstance(names, str) else names
+            object.__setattr__(self, name, () if listed is None else tuple(listed))
+        self._check_choice("algorithm", ALGORITHMS)
+        self._check_choice("effort", EFFORTS)
+        self._check_choice("unseen", UNSEEN_RULES)
+        self._check_count("max_leaves", 1)
+        self._check_count("max_depth", 0)
+        self._check_count("min_leaf", 1)
+        weights = self.class_weight
+        if weights not in (None, "balanced") and not (
+            isinstance(weights, Mapping) and all(map(_is_weight, weights.values()))
+        ):
+            raise TreegenError(
+                "--class-weight takes 'balanced', or a number above 0 for each label "
+                f"that it names, not {weights!r}."
+            )
+
+    @classmethod
+    def split(
+        cls, keywords: Mapping[str, Any]
+    ) -> tuple["LearningOptions", dict[str, Any]]:
+        """The learning options among `keywords`, and the other keywords."""
+        rest = dict(keywords)
+        if "no_prune" in rest:
+            rest["prune"] = not rest.pop("no_prune")
+        own = {f.name: rest.pop(f.name) for f in fields(cls) if f.name in rest}
+        return cls(**own), rest
+
+    def as_typed(self) -> tuple[str, ...]:
+        """The algorithm and the other options that were set, as on a command line."""
+        typed = [f"--algorithm {self.algorithm}"]
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if option.name in ("label", "algorithm") or value == option.default:
+                continue
+            if option.name == "prune":
+                typed.append("--no-prune")
+                continue
+            if isinstance(value, Mapping):
+                value = tuple(f"{label}={weight:g}" for label, weight in value.items())
+            for item in value if isinstance(value, tuple) else [value]:
+                typed.append(f"{_flag(option.name)} {shlex.quote(str(item))}")
+        return tuple(typed)
+
+    def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
+        value = getattr(self, name)
+        if value not in choices:
+            raise TreegenError(
+                f"{_flag(name)} is one of {', '.join(choices)}, not {value!r}."
+            )
+
+    def _check_count(self, name: str, least: int) -> None:
+        value = getattr(self, name)
+        if value is not None and not (
+            isinstance(value, Integral) and int(value) >= least
+        ):
+            raise TreegenError(
+                f"{_flag(name)} takes a whole number from {least} up, not {value!r}."
+            )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _is_weight(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < math.inf

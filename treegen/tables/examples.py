@@ -1,0 +1,39 @@
+"""A table made ready for learning: the label set apart from the columns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.tree.arrays import Array, Floats
+from treegen.tree.columns import Column
+from treegen.tree.model import Label
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Examples:
+    """Labelled rows. Categories and classes are in declared, else sorted, order."""
+
+    columns: tuple[Column, ...]
+    arrays: tuple[Array, ...]
+    label: str
+    classes: tuple[Label, ...]
+    # Each row's position in `classes`.
+    labels: NDArray[np.int32]
+    # One per row, or None where every row counts once.
+    weights: Floats | None = None
+    source: str = ""
+    # For the summary, a sentence each: first the label and how to choose another,
+    # then the reader's notes, and the rows and columns left out with the reasons.
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Array) -> "Examples":
+        return replace(
+            self,
+            arrays=tuple(array[rows] for array in self.arrays),
+            labels=self.labels[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )

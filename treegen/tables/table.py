@@ -1,0 +1,60 @@
+"""A table of typed columns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegen.tree.arrays import Array, Floats
+from treegen.tree.columns import Column, Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    schema: tuple[Column, ...]
+    # One per column: float64 with NaN for an ordered kind, else codes with -1.
+    arrays: tuple[Array, ...]
+    # One per row, or None where every row counts once.
+    weights: Floats | None = None
+    # A file or table name, with no folder, host or password.
+    name: str = ""
+    # What the reader decided that the user should hear of, a sentence each.
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {len(self):,} rows, {len(self.schema)} columns>"
+
+    def take(self, rows: Array) -> "Table":
+        return replace(
+            self,
+            arrays=tuple(array[rows] for array in self.arrays),
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        pairs = zip(self.schema, self.arrays, strict=True)
+        return pd.DataFrame({c.name: _to_pandas(c, a) for c, a in pairs}, copy=False)
+
+
+def _to_pandas(column: Column, array: Array) -> Any:
+    import pandas as pd
+
+    if column.kind is Kind.NUMBER:
+        return array
+    if column.kind is Kind.DATE:
+        return array.astype("datetime64[s]")
+    if column.kind is Kind.BOOLEAN:
+        return pd.arrays.BooleanArray(array == 1, array < 0)
+    if column.declared:
+        return pd.Categorical.from_codes(array, pd.Index(column.values))
+    return np.array([*column.values, None], dtype=object)[array]

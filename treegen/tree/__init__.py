@@ -1,0 +1,1 @@
+"""The tree, its meaning and its file format. Learners and backends meet here."""

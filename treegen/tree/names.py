@@ -1,0 +1,39 @@
+"""Finding a column by the name that a user gave."""
+
+import difflib
+from collections.abc import Sequence
+
+from treegen.errors import TreegenError
+
+_NAMES_LISTED = 12
+
+
+def find_name(wanted: str, names: Sequence[str]) -> int:
+    """The position of `wanted`, whatever its case and padding. An exact match wins."""
+    matches = [at for at, name in enumerate(names) if name == wanted] or [
+        at for at, name in enumerate(names) if fold(name) == fold(wanted)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        rivals = list_names([names[at] for at in matches])
+        raise TreegenError(f"More than one column matches {wanted!r}: {rivals}.")
+    folded = {fold(name): name for name in names}
+    nearest = difflib.get_close_matches(fold(wanted), folded, n=1)
+    hint = (
+        f"Did you mean {folded[nearest[0]]!r}?"
+        if nearest
+        else f"The columns are {list_names(names)}."
+    )
+    raise TreegenError(f"The table has no column {wanted!r}. {hint}")
+
+
+def fold(name: str) -> str:
+    return name.strip().casefold()
+
+
+def list_names(names: Sequence[object]) -> str:
+    """Names for a message, cut short if there are many."""
+    listed = ", ".join(repr(name) for name in names[:_NAMES_LISTED])
+    more = len(names) - _NAMES_LISTED
+    return f"{listed} and {more:,} more" if more > 0 else listed

@@ -1,0 +1,193 @@
+"""Making a tree smaller without changing any answer."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from operator import add
+
+from treegen.tree.draft import Draft, freeze, preorder
+from treegen.tree.model import Tree
+from treegen.tree.nodes import CategorySplit, Leaf
+from treegen.tree.regions import Interval, Region, Subset, allowed_at, divide
+
+
+def simplify(tree: Tree, *, keep_probabilities: bool = False) -> Tree:
+    """Drop branches that no row can take, and merge those that agree."""
+    root, guards = _reachable(tree)
+    merger = _Merger(guards, keep_probabilities)
+    for draft in reversed(preorder(root)):
+        if draft.children:
+            draft.children = [merger.merged(child) for child in draft.children]
+    nodes, columns = freeze(merger.merged(root), tree.columns)
+    return replace(tree, nodes=nodes, columns=columns)
+
+
+def _reachable(tree: Tree) -> tuple[Draft, set[Draft]]:
+    """The part of the tree that rows can reach, and the splits that can abstain."""
+    root = Draft()
+    guards = set()
+    pending: list[tuple[Draft, int, Region]] = [(root, 0, {})]
+    while pending:
+        draft, index, region = pending.pop()
+        node = tree.nodes[index]
+        if isinstance(node, Leaf):
+            draft.weights, draft.label = node.weights, node.label
+            draft.probabilities = node.probabilities
+            continue
+        parts = divide(tree, node, region)
+        live = [branch for branch, part in enumerate(parts) if not part.is_empty]
+        arriving = allowed_at(tree, node.column, region)
+        if tree.abstains and isinstance(arriving, Subset) and arriving.unseen:
+            guards.add(draft)
+        elif len(live) == 1:
+            pending.append((draft, node.children[live[0]], region))
+            continue
+        cuts = [part.low < part.high for part in parts if isinstance(part, Interval)]
+        if cuts == [False, True]:
+            # Only a missing value goes left, so this is an is-missing test.
+            live.reverse()
+        draft.column = node.column
+        draft.missing = live.index(node.missing) if node.missing in live else 0
+        if isinstance(node, CategorySplit):
+            draft.fallback = live.index(node.fallback) if node.fallback in live else 0
+        else:
+            draft.threshold = node.threshold if all(cuts) else math.inf
+        for branch in live:
+            part, child = parts[branch], Draft()
+            if isinstance(part, Subset):
+                draft.groups.append(tuple(sorted(part.codes)))
+            draft.children.append(child)
+            pending.append(
+                (child, node.children[branch], {**region, node.column: part})
+            )
+    return root, guards
+
+
+class _Merger:
+    """Works bottom-up. Subtrees that test and answer alike get the same number."""
+
+    def __init__(self, guards: set[Draft], keep_probabilities: bool) -> None:
+        self.guards = guards
+        self.keep_probabilities = keep_probabilities
+        self.numbers: dict[Hashable, int] = {}
+        self.number_of: dict[Draft, int] = {}
+
+    def merged(self, draft: Draft) -> Draft:
+        """What replaces `draft`, whose children are already merged."""
+        if draft.groups:
+            draft = self._merge_groups(draft)
+        elif draft.children:
+            draft = self._merge_intervals(draft)
+        self._number(draft)
+        return draft
+
+    def _number(self, draft: Draft) -> None:
+        key: Hashable
+        if draft.children:
+            test = (tuple(draft.groups), draft.fallback, draft.threshold)
+            below = tuple([self.number_of[child] for child in draft.children])
+            key = (draft.column, test, draft.missing, below)
+        else:
+            key = (draft.label, self.keep_probabilities and draft.probabilities)
+        self.number_of[draft] = self.numbers.setdefault(key, len(self.numbers))
+
+    def _merge_groups(self, split: Draft) -> Draft:
+        homes: dict[int, Draft] = {}
+        for child in list(split.children):
+            home = homes.setdefault(self.number_of[child], child)
+            if home is not child:
+                _move_branch(split, child, split, home)
+        # `c = a -> A; else c = b -> A; else B` needs one test, not two.
+        for inner in list(split.children):
+            if not (inner.groups and inner.column == split.column):
+                continue
+            for child in list(inner.children):
+                twin = homes.get(self.number_of[child])
+                if twin is not None and len(inner.children) > 1:
+                    _move_branch(inner, child, split, twin)
+            self._number(inner)
+            if len(inner.children) == 1:
+                split.children[split.children.index(inner)] = inner.children[0]
+                return self._merge_groups(split)
+        if len(split.children) > 1:
+            return split
+        (child,) = split.children
+        if split not in self.guards:
+            return child
+        if child.groups and child.column == split.column:
+            self.guards.add(child)
+            return child
+        return split
+
+    def _merge_intervals(self, split: Draft) -> Draft:
+        left, right = split.children
+        if self.number_of[left] == self.number_of[right]:
+            _add_weights(right, left)
+            return right
+        if split.threshold == math.inf:
+            return split
+        # The subtrees for the intervals on either side of this threshold.
+        below, under = _spine(left, split.column, 1)
+        above, over = _spine(right, split.column, 0)
+        if self.number_of[under] != self.number_of[over]:
+            return split
+        _add_weights(over, under)
+        if split.missing == 0 and all(inner.missing == 1 for inner in below):
+            split.missing = 1
+            for inner in above:
+                inner.missing = 0
+        if below:
+            last = below.pop()
+            split.threshold = last.threshold
+            holder, branch = (below[-1], 1) if below else (split, 0)
+            holder.children[branch] = last.children[0]
+        for inner in (*reversed(below), *reversed(above)):
+            self._number(inner)
+        return right if under is left else split
+
+
+def _spine(draft: Draft, column: int, branch: int) -> tuple[list[Draft], Draft]:
+    """The thresholds on `column` met by always taking `branch`, and what follows."""
+    passed = []
+    while draft.children and draft.column == column and draft.threshold < math.inf:
+        passed.append(draft)
+        draft = draft.children[branch]
+    return passed, draft
+
+
+def _move_branch(owner: Draft, child: Draft, split: Draft, home: Draft) -> None:
+    """Send to `home` the values that reach its twin `child`.
+
+    `home` is a child of `split`. `owner` is `split` or one of its children.
+    """
+    _add_weights(home, child)
+    branch, target = owner.children.index(child), split.children.index(home)
+    moved = set(owner.groups[branch])
+    takes_missing, takes_rest = owner.missing == branch, owner.fallback == branch
+    if owner is not split:
+        outer = split.children.index(owner)
+        split.groups[outer] = tuple(c for c in split.groups[outer] if c not in moved)
+        takes_missing &= split.missing == outer
+        takes_rest &= split.fallback == outer
+    split.groups[target] = tuple(sorted(moved.union(split.groups[target])))
+    if takes_missing:
+        split.missing = target
+    if takes_rest:
+        split.fallback = target
+    del owner.children[branch], owner.groups[branch]
+    owner.missing = max(owner.missing - (owner.missing >= branch), 0)
+    owner.fallback = max(owner.fallback - (owner.fallback >= branch), 0)
+
+
+def _add_weights(target: Draft, twin: Draft) -> None:
+    """Count the rows of `twin` in the matching leaves of `target`."""
+    for leaf, other in zip(preorder(target), preorder(twin), strict=True):
+        if leaf.children:
+            continue
+        own, extra = sum(leaf.weights), sum(other.weights)
+        if extra and leaf.probabilities != other.probabilities:
+            pairs = zip(leaf.probabilities, other.probabilities, strict=True)
+            leaf.probabilities = tuple(
+                (own * mine + extra * theirs) / (own + extra) for mine, theirs in pairs
+            )
+        leaf.weights = tuple(map(add, leaf.weights, other.weights))
