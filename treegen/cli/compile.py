@@ -1,0 +1,77 @@
+"""`treegen compile`"""
+
+import difflib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treegen.backends.targets import TARGET_NAMES, target_for_file
+from treegen.cli import options, sources
+from treegen.cli.console import deliver, protect_inputs, say
+from treegen.errors import TreegenError
+
+
+@options.reading
+@options.learning
+@options.code
+@click.command("compile")
+@click.argument("source")
+@click.option(
+    "--target",
+    metavar="TARGET",
+    help=f"{', '.join(TARGET_NAMES)}. Default: by the extension of -o, else python.",
+)
+@options.output
+@click.option("--check", is_flag=True, help="Write nothing; fail if -o is out of date.")
+def command(
+    source: str, target: str | None, output: str | None, check: bool, **values: Any
+) -> None:
+    """Write a classifier as code. SOURCE is a table or a saved tree.
+
+    \b
+    treegen compile mushrooms.csv -o mushrooms.py
+    treegen compile tree.json --target sql --dialect postgres
+    """
+    from treegen.backends.generate import generate
+
+    target = _choose_target(target, output)
+    if check and output is None:
+        raise TreegenError("--check compares with a file. Name it with -o.")
+    protect_inputs(output, source)
+    wanted = options.code.given(values)
+    if target == "java" and output is not None:
+        # javac wants a public class in a file of its name.
+        wanted.setdefault("name", Path(output).stem)
+    code = generate(sources.load_or_learn(source, values), target, **wanted)
+    if check:
+        _check(code, str(output))
+    else:
+        deliver(code, output)
+
+
+def _choose_target(target: str | None, output: str | None) -> str:
+    if target is None:
+        return (output and target_for_file(output)) or "python"
+    if target.lower() not in TARGET_NAMES:
+        raise TreegenError(
+            f"--target is the language to write: {', '.join(TARGET_NAMES)}. "
+            f"To predict the column {target!r}, use --label."
+        )
+    return target.lower()
+
+
+def _check(code: str, output: str) -> None:
+    try:
+        found = Path(output).read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        say(f"Cannot read {output}: {error.strerror}. Run without --check to write it.")
+        sys.exit(1)
+    if found == code:
+        say(f"{output} is up to date.")
+        return
+    old, new = (text.splitlines(keepends=True) for text in (found, code))
+    deliver("".join(difflib.unified_diff(old, new, output, "generated now")), None)
+    say(f"{output} is out of date. Run without --check to write it.")
+    sys.exit(1)

@@ -1,0 +1,28 @@
+"""`treegen train`"""
+
+from typing import Any
+
+import click
+
+from treegen.cli import options, sources
+from treegen.cli.console import deliver, protect_inputs
+from treegen.errors import TreegenError
+
+
+@options.reading
+@options.learning
+@click.command("train")
+@click.argument("table")
+@options.output
+def command(table: str, output: str | None, **values: Any) -> None:
+    """Learn a tree and save it as JSON.
+
+    \b
+    treegen train mushrooms.csv -o tree.json
+    """
+    from treegen.tree.storage import dumps
+
+    protect_inputs(output, table)
+    if sources.is_saved_tree(table):
+        raise TreegenError(f"{table} is not a table. `treegen compile` takes a tree.")
+    deliver(dumps(sources.learn(table, values)), output)

@@ -1,0 +1,1 @@
+"""Counting and scoring, shared by every learner."""

@@ -1,0 +1,112 @@
+"""The information in a count of classes.
+
+Information here is entropy times weight, in bits, so that of branches simply adds.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.core.counting import Tally
+from treegen.learn.core.jit import kernel
+from treegen.tree.arrays import Array, Floats
+
+# C4.5's slack in comparisons, below which a weight also counts as none.
+EPSILON = 1e-6
+
+
+class Cuts(NamedTuple):
+    """Ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
+
+    order: Array
+    left_weight: Floats
+    information: Floats  # of both sides together
+    sides: Floats  # by class: weight on the left, in all, and x log x of both sides
+    logs: Floats
+
+    @classmethod
+    def with_room(cls, tally: Tally) -> "Cuts":
+        size = len(tally.codes)
+        return cls(
+            np.empty(size, np.int64),
+            np.empty(size),
+            np.empty(size),
+            np.empty((len(tally.classes), 3)),
+            _whole_logs(),
+        )
+
+
+@cache
+def _whole_logs() -> Floats:
+    # Rounding hides the last bit, in which processors' logarithms can differ.
+    counts = np.arange(1 << 16, dtype=np.float64)
+    return counts * np.round(np.log2(np.maximum(counts, 1)), 12)
+
+
+@kernel
+def x_log_x(weight: float, logs: Floats) -> float:
+    whole = int(weight)
+    if whole == weight and 0 <= whole < len(logs):
+        return logs[whole]  # type: ignore[no-any-return]
+    return weight * math.log2(weight) if weight >= EPSILON else 0.0
+
+
+@kernel
+def group_weight(tally: Tally, group: int) -> float:
+    weight = 0.0
+    for entry in range(tally.starts[group], tally.starts[group + 1]):
+        weight += tally.entry_weights[entry]
+    return weight
+
+
+@kernel
+def information_of(
+    tally: Tally, n_present: int, first: int, stop: int, cuts: Cuts
+) -> tuple[float, float]:
+    """The weight and information of the groups from `first` to `stop`, together."""
+    sums = cuts.sides[:, 0]
+    for label in tally.classes[:n_present]:
+        sums[label] = 0.0
+    for entry in range(tally.starts[first], tally.starts[stop]):
+        sums[tally.entry_classes[entry]] += tally.entry_weights[entry]
+    weight = parts = 0.0
+    for label in tally.classes[:n_present]:
+        weight += sums[label]
+        parts += x_log_x(sums[label], cuts.logs)
+    return weight, x_log_x(weight, cuts.logs) - parts
+
+
+@kernel
+def sweep(
+    tally: Tally, n_present: int, totals: Floats, n_groups: int, cuts: Cuts
+) -> tuple[float, float]:
+    """Score each cut of the first `n_groups` of `cuts.order`.
+
+    `totals` is their weight by class. Returns their weight and information uncut.
+    """
+    sides, logs = cuts.sides, cuts.logs
+    weight = parts = left = 0.0
+    for label in tally.classes[:n_present]:
+        part = x_log_x(totals[label], logs)
+        weight += totals[label]
+        parts += part
+        sides[label, 1] = totals[label]
+        sides[label, 0] = 0.0
+        sides[label, 2] = part
+    uncut = x_log_x(weight, logs) - parts
+    for cut in range(n_groups - 1):
+        group = cuts.order[cut]
+        for entry in range(tally.starts[group], tally.starts[group + 1]):
+            label, moved = tally.entry_classes[entry], tally.entry_weights[entry]
+            on_left = sides[label, 0] + moved
+            part = x_log_x(on_left, logs) + x_log_x(sides[label, 1] - on_left, logs)
+            parts += part - sides[label, 2]
+            sides[label, 0] = on_left
+            sides[label, 2] = part
+            left += moved
+        cuts.left_weight[cut] = left
+        both = x_log_x(left, logs) + x_log_x(weight - left, logs)
+        cuts.information[cut] = both - parts
+    return weight, uncut
