@@ -1,57 +1,183 @@
-"""Clean CSV files, ARFF files and pandas frames in; a table out."""
+"""A file or a frame in; a table of typed columns out."""
 
-import re
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from treegen.errors import TreegenError
+from treegen.parallel import parallel_map
+from treegen.tables.formats.opening import open_source
+from treegen.tables.formats.source import Source
+from treegen.tables.gathering import Declared, Gathered, Gatherer, Numbers
+from treegen.tables.kinds.inference import TextColumn, Typed
+from treegen.tables.kinds.texts import MARKERS, Texts, with_markers
+from treegen.tables.labels import spell_values
+from treegen.tables.options import ReadingOptions, find_names
 from treegen.tables.table import Table
+from treegen.tables.wording import counted
 from treegen.tree.arrays import read_array
 from treegen.tree.cells import spell
-from treegen.tree.columns import BLANKS, Column, Kind
+from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind
+from treegen.tree.names import list_names
+
+_ROWS_FOR_THREADS = 100_000
 
 
-def read_table(source: Any, *, categorical: Any = (), **reading: Any) -> Table:
-    import pandas as pd
+def read_table(
+    source: Any, *, categorical: Sequence[str] = (), **reading: Any
+) -> Table:
+    """Read a path, "-" for standard input, or a pandas, Polars or Arrow frame.
 
+    The columns in `categorical` are read as categories. The other keywords overrule
+    the reader: `delimiter`, `encoding`, `header` or `no_header`, `decimal`,
+    `date_format`, `missing` and `sheet`. A `Table` takes only `categorical`.
+    """
+    options = ReadingOptions.of(reading)
     if isinstance(source, Table):
-        return source
-    name = ""
-    if not isinstance(source, pd.DataFrame):
-        name = Path(source).name
-        if name.endswith(".arff"):
-            source = _arff(Path(source))
-        else:
-            source = pd.read_csv(source, float_precision="round_trip")
-    schema, arrays = [], []
-    for title, raw in source.items():
-        if isinstance(raw.dtype, pd.CategoricalDtype):
-            values = tuple(map(spell, raw.cat.categories))
-            column = Column(str(title), Kind.CATEGORY, values, (), declared=True)
-        elif raw.dtype.kind in "iuf" and title not in categorical:
-            column = Column(str(title), Kind.NUMBER)
-        else:
-            values = tuple(sorted(set(map(spell, raw.dropna().unique())) - {*BLANKS}))
-            column = Column(str(title), Kind.CATEGORY, values)
-        schema.append(column)
-        arrays.append(np.asarray(read_array(column, raw)))
-    return Table(tuple(schema), tuple(arrays), name=name)
-
-
-def _arff(path: Path) -> Any:
-    import arff
-    import pandas as pd
-
-    text = path.read_text("latin-1").replace("\t", " ")
-    read = arff.loads(re.sub(r"(?i)integer *\[.*\]", "real", text))
-    return pd.DataFrame(
-        {
-            name: pd.Categorical(cells, kind)
-            if isinstance(kind, list)
-            else np.array(cells, dtype=float)
-            for (name, kind), cells in zip(
-                read["attributes"], zip(*read["data"], strict=True), strict=True
+        if options != ReadingOptions():
+            raise TreegenError(
+                "The table is already read. Give reading options to read_table."
             )
-        }
+        return _with_categories(source, find_names(categorical, source.names))
+    with open_source(source, options) as opened:
+        chosen = find_names(categorical, opened.names)
+        gatherer = Gatherer(opened, options, chosen)
+        gathered = gatherer.gather()
+    if not gatherer.n_rows:
+        raise TreegenError(f"{opened.title} has column names but no rows.")
+    typed = _settle(opened, gathered, options, chosen, gatherer.n_rows)
+    _check_date_format(opened, typed, options)
+    notes = opened.notes + [
+        f"Skipped {counted(count, sort)}." for sort, count in gatherer.skipped.items()
+    ]
+    if unusable := [name for at, name in enumerate(opened.names) if at not in typed]:
+        notes.append(f"Left out {list_names(unusable)}: not numbers, text or dates.")
+    columns = [
+        typed[at] for at in sorted(typed) if not _is_spare(opened, at, typed[at])
+    ]
+    if not columns:
+        raise TreegenError(f"{opened.title} has no column that a tree can test.")
+    return Table(
+        tuple(c.column for c in columns),
+        tuple(c.array for c in columns),
+        gatherer.weights,
+        opened.name,
+        (*notes, *_notes(columns)),
+        kept=frozenset(opened.names[at] for at in chosen),
+        doubts={c.column.name: c.doubt for c in columns if c.doubt},
+        as_labels={c.column.name: c.as_label for c in columns if c.as_label},
+    )
+
+
+def _settle(
+    source: Source,
+    gathered: list[Gathered],
+    options: ReadingOptions,
+    chosen: set[int],
+    n_rows: int,
+) -> dict[int, Typed]:
+    """Numbers come first: they show the file's decimal mark, then its markers."""
+    large = n_rows > _ROWS_FOR_THREADS
+    typed: dict[int, Typed] = {}
+    texts: dict[int, TextColumn] = {}
+    for at, part in enumerate(
+        parallel_map(Gathered.joined, gathered, worthwhile=large)
+    ):
+        name, guess = source.names[at], gathered[at].guess
+        known = guess.column if guess else source.declared.get(at)
+        if isinstance(part, Numbers):
+            typed[at] = _from_numbers(name, part, known, options)
+        elif isinstance(part, Declared):
+            typed[at] = _from_declared(name, part, options)
+        elif isinstance(part, Texts):
+            texts[at] = TextColumn(name, part, options)
+    fixed = chosen | source.declared.keys()
+    open_ = {at: column for at, column in texts.items() if at not in fixed}
+    proofs = [g.guess.decimal for g in gathered if g.guess]
+    decimals = set(filter(None, proofs + [column.decimal for column in open_.values()]))
+    for at, column in open_.items():
+        if (found := column.as_typed(decimals, source.delimiter)) is not None:
+            typed[at] = found
+    numbers = (t.column for t in typed.values() if t.column.kind is Kind.NUMBER)
+    shared = {m for column in numbers for m in column.markers if m.lower() in MARKERS}
+    shared -= set(options.markers)
+    rest = [at for at in texts if at not in typed]
+    categories = parallel_map(
+        lambda at: texts[at].as_categories(shared, at in fixed), rest, worthwhile=large
+    )
+    return typed | dict(zip(rest, categories, strict=True))
+
+
+def _from_numbers(
+    name: str, part: Numbers, known: Column | None, options: ReadingOptions
+) -> Typed:
+    if part.kind is Kind.BOOLEAN:
+        codes = np.where(np.isnan(part.values), -1, part.values).astype(np.int32)
+        return Typed(Column(name, Kind.BOOLEAN, BOOLEAN_VALUES), codes)
+    column = known or Column(name, part.kind)
+    markers = with_markers(options.markers, {*column.markers, *part.markers})
+    return Typed(replace(column, name=name, markers=markers), part.values)
+
+
+def _from_declared(name: str, part: Declared, options: ReadingOptions) -> Typed:
+    originals = {spell(v): v for v in part.values if spell(v) not in options.missing}
+    markers = tuple(marker for marker in options.markers if marker not in originals)
+    column = Column(name, Kind.CATEGORY, tuple(originals), markers, declared=True)
+    codes = part.texts.spread(read_array(column, part.texts.values))
+    classes = tuple(originals.values())
+    is_typed = {type(value) for value in classes} in ({int}, {bool})
+    return Typed(column, codes, as_label=(classes, codes) if is_typed else None)
+
+
+def _is_spare(source: Source, at: int, typed: Typed) -> bool:
+    """A column with neither a name nor a value, such as a last separator leaves."""
+    named = source.has_header and source.headings[at].strip()
+    is_number = typed.column.kind is Kind.NUMBER
+    return not named and is_number and bool(np.isnan(typed.array).all())
+
+
+def _check_date_format(
+    source: Source, typed: dict[int, Typed], options: ReadingOptions
+) -> None:
+    given = options.date_format
+    if given and not any(given in t.column.date_formats for t in typed.values()):
+        raise TreegenError(
+            f"{source.title} has no column whose cells all fit --date-format '{given}'."
+        )
+
+
+def _notes(typed: list[Typed]) -> list[str]:
+    columns = [t.column for t in typed]
+    notes = [t.note for t in typed if t.note]
+    if commas := [c.name for c in columns if c.number_format.decimal == ","]:
+        notes.append(f"Read decimal commas in {list_names(commas)}.")
+    for column in columns:
+        if column.spellings:
+            text, value = column.spellings[0]
+            notes.append(
+                f"Merged spellings in {column.name!r}, such as {text!r} into {value!r}."
+            )
+    return notes
+
+
+def _with_categories(table: Table, chosen: set[int]) -> Table:
+    if not chosen:
+        return table
+    schema, arrays = list(table.schema), list(table.arrays)
+    for at in chosen:
+        column = schema[at]
+        if column.kind.is_ordered:
+            texts = Texts.of(spell_values(column, arrays[at]))
+            options = ReadingOptions(missing=column.markers)
+            typed = TextColumn(column.name, texts, options).as_categories(set(), True)
+            schema[at], arrays[at] = typed.column, typed.array
+    names = {schema[at].name for at in chosen}
+    return replace(
+        table,
+        schema=tuple(schema),
+        arrays=tuple(arrays),
+        kept=table.kept | names,
+        doubts={name: why for name, why in table.doubts.items() if name not in names},
     )

@@ -1,13 +1,25 @@
-"""Setting the label apart from the columns."""
+"""Choosing the label, and the columns to learn from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.errors import TreegenError
 from treegen.tables.examples import Examples
+from treegen.tables.giveaways import gives_away
+from treegen.tables.identifiers import identifier_reason, is_named_as_identifier
+from treegen.tables.labels import Labels, read_labels
+from treegen.tables.options import find_names
 from treegen.tables.table import Table
-from treegen.tree.model import Label
-from treegen.tree.names import find_name, fold
+from treegen.tables.wording import counted
+from treegen.tree.arrays import Array
+from treegen.tree.columns import Kind
+from treegen.tree.names import find_name, fold, list_names
+
+_LABEL_NAMES = ("class", "label", "target")
+_FEW_CLASSES = 20
+_COLUMNS_TRIED = 200
 
 
 def assign_roles(
@@ -16,23 +28,163 @@ def assign_roles(
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
 ) -> Examples:
-    names = [column.name for column in table.schema]
-    named = [name for name in names if fold(name) in ("class", "label", "target")]
-    at = find_name(label or (named[0] if len(named) == 1 else names[-1]), names)
-    out = {at, *(find_name(name, names) for name in ignore)}
-    classes: tuple[Label, ...] = table.schema[at].values
-    labels = table.arrays[at]
-    if table.schema[at].kind.is_ordered:
-        distinct, labels = np.unique(labels, return_inverse=True)
-        classes = tuple(map(int, distinct))
-    used = [index for index in range(len(names)) if index not in out]
-    examples = Examples(
-        tuple(table.schema[index] for index in used),
-        tuple(table.arrays[index] for index in used),
-        names[at],
+    names = table.names
+    _check_size(table)
+    ignored, kept = find_names(ignore, names), find_names(keep, names)
+    if both := ignored & kept:
+        raise TreegenError(f"{names[min(both)]!r} is in both --ignore and --keep.")
+    kept |= {at for at, name in enumerate(names) if name in table.kept}
+    if label is None:
+        target, why = _guess_label(names, ignored)
+        classes, labels = _read_guess(table, target, why, ignored)
+    else:
+        target, why = find_name(str(label), names), ""
+        if target in ignored:
+            raise TreegenError(f"{names[target]!r} is the label, and also in --ignore.")
+        classes, labels = read_labels(table, target)
+    notes = [
+        f"Label: {names[target]!r}{why}. Choose another with --label.",
+        *table.notes,
+    ]
+    if labels.min() < 0:
+        rows = np.flatnonzero(labels >= 0)
+        if not len(rows):
+            raise TreegenError(f"The label {names[target]!r} is blank in every row.")
+        notes.append(
+            f"Left out {counted(len(labels) - len(rows), 'row')} with no label."
+        )
+        table, labels = table.take(rows), labels[rows]
+    if table.weights is not None and not table.weights.any():
+        raise TreegenError("Every row has a weight of 0.")
+    if ignored:
+        notes.append(
+            f"Left out {list_names([names[at] for at in sorted(ignored)])}: ignored."
+        )
+    offered = [at for at in range(len(names)) if at != target and at not in ignored]
+    used = _usable(table, offered, kept, labels, notes)
+    leaks = [
+        names[at]
+        for at in used
+        if gives_away(table.schema[at], table.arrays[at], labels)
+    ]
+    if leaks and len(used) > 1:
+        notes.append(
+            f"{list_names(leaks)} alone give{'s' * (len(leaks) == 1)} the label away. "
+            "If that is not known when you predict, leave it out with --ignore."
+        )
+    return Examples(
+        tuple(table.schema[at] for at in used),
+        tuple(table.arrays[at] for at in used),
+        names[target],
         classes,
-        labels.astype(np.int32),
-        source=table.name,
-        notes=(f"Label: {names[at]!r}. Choose another with --label.",),
+        labels,
+        table.weights,
+        table.name,
+        tuple(notes),
     )
-    return examples.take(np.flatnonzero(labels >= 0))
+
+
+def _check_size(table: Table) -> None:
+    title = table.name or "The table"
+    if not len(table):
+        raise TreegenError(f"{title} has no rows.")
+    if len(table.schema) > 1:
+        return
+    example = next(iter(table.schema[0].values), "")
+    hint = "If its cells are separated in an unusual way, give --delimiter."
+    if marks := [mark for mark in ",;\t|" if mark in example]:
+        hint = (
+            f"Each line is a single cell, such as {example[:40]!r}. If the lines are "
+            f"in quotes, remove those; if not, give --delimiter {marks[0]!r}."
+        )
+    raise TreegenError(
+        f"{title} has only one column, and learning needs a label and another. {hint}"
+    )
+
+
+def _guess_label(names: list[str], ignored: set[int]) -> tuple[int, str]:
+    offered = [at for at in range(len(names)) if at not in ignored]
+    if not offered:
+        raise TreegenError("--ignore names every column.")
+    named = [at for at in offered if fold(names[at]) in _LABEL_NAMES]
+    return (named[0], "") if len(named) == 1 else (offered[-1], ", the last column")
+
+
+def _read_guess(table: Table, target: int, why: str, ignored: set[int]) -> Labels:
+    found = _try_label(table, target)
+    if not isinstance(found, str):
+        return found
+    positions = range(len(table.schema))
+    tried = sorted(
+        {*positions[:_COLUMNS_TRIED], *positions[-_COLUMNS_TRIED:]} - ignored
+    )
+    sizes = {
+        at: len(labels[0])
+        for at in tried
+        if not isinstance(labels := _try_label(table, at), str)
+    }
+    ranked = sorted((at for at in sizes if sizes[at] > 1), key=sizes.__getitem__)
+    candidates = list_names([table.schema[at].name for at in ranked])
+    raise TreegenError(
+        f"The label would be {table.schema[target].name!r}{why}, but it {found}. Name "
+        f"the label with --label.{f' Candidates: {candidates}.' if candidates else ''}"
+    )
+
+
+def _try_label(table: Table, at: int) -> Labels | str:
+    """The column's labels, or why it is no safe guess."""
+    if identifier_reason(table.schema[at], table.arrays[at]):
+        return "is an identifier"
+    try:
+        classes, labels = read_labels(table, at)
+    except TreegenError:
+        if table.schema[at].kind is Kind.CATEGORY:
+            return "has more classes than the limit"
+        return "is a measurement with many values, and treegen predicts classes"
+    if labels.min() < 0:
+        return f"is blank in {counted(int((labels < 0).sum()), 'row')}"
+    if (
+        len(classes) > max(_FEW_CLASSES, len(labels) / 2)
+        and not table.schema[at].declared
+    ):
+        return f"has {len(classes):,} different values in {len(labels):,} rows"
+    return classes, labels
+
+
+def _usable(
+    table: Table, offered: list[int], kept: set[int], labels: Array, notes: list[str]
+) -> list[int]:
+    """The columns to learn from. The reasons for the others are added to `notes`."""
+    reasons = {}
+    for at in offered:
+        column = table.schema[at]
+        reason = identifier_reason(column, table.arrays[at], labels, first=at == 0)
+        reason = None if at in kept else reason
+        # Measurements read as text all differ too, and must not pass for identifiers.
+        if column.name in table.doubts and not (
+            reason and is_named_as_identifier(column.name)
+        ):
+            raise TreegenError(table.doubts[column.name])
+        if reason:
+            reasons[at] = reason
+    if len(reasons) == len(offered):
+        # With nothing else to go on, a number that counts the rows is meant as data.
+        small = len(labels) < _FEW_CLASSES
+        reasons = {
+            at: reason
+            for at, reason in reasons.items()
+            if table.schema[at].kind is Kind.CATEGORY and not small
+        }
+    groups = defaultdict(list)
+    for at, reason in reasons.items():
+        groups[reason].append(table.schema[at].name)
+    told = "; ".join(
+        f"{list_names(names)} ({'each ' * (len(names) > 1)}{reason})"
+        for reason, names in groups.items()
+    )
+    if len(reasons) == len(offered):
+        cause = f": it has only {told}. Use one with --keep" if told else ""
+        raise TreegenError(f"The table has no column left to learn from{cause}.")
+    if told:
+        notes.append(f"Left out {told}. --keep keeps a column.")
+    return [at for at in offered if at not in reasons]

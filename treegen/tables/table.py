@@ -1,6 +1,7 @@
 """A table of typed columns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from treegen.tree.arrays import Array, Floats
 from treegen.tree.columns import Column, Kind
+from treegen.tree.model import Label
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +26,14 @@ class Table:
     name: str = ""
     # What the reader decided that the user should hear of, a sentence each.
     notes: tuple[str, ...] = ()
+    # Columns that the user called categorical, so they are never taken for identifiers.
+    kept: frozenset[str] = frozenset()
+    # By column: why it is unclear how to read it. That is an error once it is used.
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    # By column: its classes and codes, where it reads differently as the label.
+    as_labels: Mapping[str, tuple[tuple[Label, ...], Array]] = field(
+        default_factory=dict
+    )
 
     def __len__(self) -> int:
         return len(self.arrays[0])
@@ -31,11 +41,16 @@ class Table:
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {len(self):,} rows, {len(self.schema)} columns>"
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.schema]
+
     def take(self, rows: Array) -> "Table":
         return replace(
             self,
             arrays=tuple(array[rows] for array in self.arrays),
             weights=None if self.weights is None else self.weights[rows],
+            as_labels={n: (c, codes[rows]) for n, (c, codes) in self.as_labels.items()},
         )
 
     @cached_property

@@ -1,0 +1,68 @@
+"""`treegen predict`: a table's rows with the tree's answers added."""
+
+from typing import Any
+
+import click
+
+from treegen.cli import options
+from treegen.cli.console import protect_inputs, result_stream, say
+
+
+@options.reading
+@click.command("predict")
+@click.argument("tree_file", metavar="TREE")
+@click.argument("table")
+@options.output
+@click.option(
+    "--output-column", default="prediction", metavar="NAME", help="Default: prediction."
+)
+@click.option("--proba", is_flag=True, help="Add the probability of each class.")
+@click.option("--explain", is_flag=True, help="Add the rule that decided each row.")
+def command(
+    tree_file: str,
+    table: str,
+    output: str | None,
+    output_column: str,
+    proba: bool,
+    explain: bool,
+    **values: Any,
+) -> None:
+    """Write a table's rows as CSV, with a saved tree's predictions.
+
+    TABLE is a file in any format that treegen reads, or - for standard input.
+    """
+    from treegen.tables.predictions import write_predictions
+    from treegen.tables.wording import counted
+    from treegen.tree.cells import spell
+    from treegen.tree.storage import load
+
+    protect_inputs(output, tree_file, table)
+    tree = load(tree_file)
+    added = [(output_column, tree.node_labels.tolist())]
+    if proba:
+        names = [f"proba_{spell(label)}" for label in tree.classes]
+        added += zip(names, tree.node_probabilities.T.tolist(), strict=True)
+    if explain:
+        from treegen.report.rules import node_rules
+
+        added.append(("rule", node_rules(tree)))
+    with result_stream(output) as stream:
+        reading = options.reading.given(values)
+        tally = write_predictions(tree, table, stream, added, **reading)
+
+    for note in tally.notes:
+        say(note)
+    say(f"Predicted {tree.label!r} for {counted(tally.rows, 'row')}.")
+    if tally.unseen:
+        examples = ", ".join(
+            f"{text!r} in {name!r}" for name, text in tally.examples[:3]
+        )
+        outcome = (
+            f"The tree gave no answer for {tally.unanswered:,} of them."
+            if tree.abstains
+            else "Where the tree tests such a value, it takes the heaviest branch."
+        )
+        say(
+            f"{counted(tally.unseen, 'row')} had an unseen value, one that training "
+            f"never saw, such as {examples}. {outcome}"
+        )

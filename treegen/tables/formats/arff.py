@@ -1,0 +1,240 @@
+"""ARFF as Weka reads it. liac-arff parses values, and Arrow the plainest rows."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import arff
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.errors import TreegenError
+from treegen.tables.formats.delimited import parse_texts
+from treegen.tables.formats.source import Block, Job, Source
+from treegen.tables.formats.text import Text, piece_size
+from treegen.tables.options import is_date_format
+from treegen.tree import arrow
+from treegen.tree.arrays import read_array
+from treegen.tree.columns import BLANKS, Column, Kind
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%'"][^\s,{{}}%]*|['"]""")
+_UNKNOWN_ESCAPE = re.compile(r"""(\\[\\"'tnrbf%0-7]|\\u[0-9a-f]{4})|\\(.)""")
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*%.*")
+_JAVA_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
+_JAVA_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "%": "%%"}
+_JAVA_LETTERS = dict(zip("yMdDHhmsSaEzZX", "YmdjHIMSfpazzz", strict=True))
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def open_arff(text: Text) -> Source:
+    columns, skip = _read_header(text)
+    parser = _Parser(text, columns)
+
+    def jobs() -> Iterator[Job]:
+        for line, data in text.pieces(skip, piece_size(len(columns))):
+            yield partial(parser.parse, data, line)
+
+    names = [column.name for column in columns]
+    return Source(text.name, names, jobs, text.notes, declared=dict(enumerate(columns)))
+
+
+def _read_header(text: Text) -> tuple[list[Column], int]:
+    """The attributes, and the length of the header in bytes."""
+    columns: list[Column] = []
+    length, start = 0, 0
+    pending: list[str] = []
+    for first, data in text.pieces():
+        for line, raw in enumerate(data.splitlines(keepends=True), first):
+            length += len(raw)
+            start = start if pending else line
+            try:
+                pending += _tokens(raw.decode())
+                # A list of values may run over several lines.
+                if not pending or ("{" in pending[:3] and "}" not in pending):
+                    continue
+                keyword = pending[0].lower()
+                if keyword == "@data" and columns:
+                    return columns, length
+                if keyword == "@attribute" and len(pending) > 2:
+                    columns.append(_attribute(pending[1:]))
+                elif keyword != "@relation":
+                    raise ValueError("expected @attribute, a name and a type")
+            except ValueError as error:
+                if not raw.lstrip().lower().startswith(b"@relation"):
+                    raise text.fault(start, f"{error}.") from None
+            pending = []
+    raise TreegenError(f"{text.name} has no @data line.")
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = _TOKEN.findall(line)
+    if "'" in tokens or '"' in tokens:
+        raise ValueError("a quote is opened and not closed")
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
+def _value(token: str) -> str | None:
+    if token[0] not in "'\"":
+        return None if token == "?" else token
+    if "\\" not in token:
+        return token[1:-1]
+    # Weka drops a backslash that escapes nothing, where liac-arff stops.
+    token = _UNKNOWN_ESCAPE.sub(lambda match: match[1] or match[2], token)
+    return str(arff._parse_values(token)[0])
+
+
+def _attribute(tokens: list[str]) -> Column:
+    name, kind = _value(tokens[0]) or "?", tokens[1].lower()
+    if kind == "{":
+        listed = map(_value, tokens[2 : tokens.index("}")])
+        values = tuple(dict.fromkeys(value for value in listed if value is not None))
+        markers = tuple(blank for blank in BLANKS if blank not in values)
+        return Column(name, Kind.CATEGORY, values, markers, declared=True)
+    if re.match(r"(numeric|real|integer)\b", kind):
+        return Column(name, Kind.NUMBER)
+    if kind == "string":
+        return Column(name, Kind.CATEGORY)
+    if kind == "date":
+        java = " ".join(_value(token) or "" for token in tokens[2:])
+        formats = (_date_format(java),) if java else ()
+        return Column(name, Kind.DATE, date_formats=formats)
+    if kind == "relational":
+        raise ValueError(f"attribute {name!r} is relational, which a tree cannot test")
+    raise ValueError(f"attribute {name!r} has the unknown type {tokens[1]!r}")
+
+
+def _date_format(java: str) -> str:
+    def translate(field: re.Match[str]) -> str:
+        if field[1] is not None:
+            return field[1].replace("%", "%%") or "'"
+        return _JAVA_FIELDS.get(field[0]) or "%" + _JAVA_LETTERS.get(field[2], "!")
+
+    form = _JAVA_FIELD.sub(translate, java)
+    if not is_date_format(form):
+        raise ValueError(f"the date format {java!r} is not supported")
+    return form
+
+
+class _Parser:
+    def __init__(self, text: Text, columns: list[Column]) -> None:
+        self.text, self.columns = text, columns
+        # What a sparse row leaves out is zero: the first value, or the year 1970.
+        self.zeros = [_zero(column) for column in columns]
+
+    def parse(self, data: bytes, line: int) -> Block:
+        plain = self._plain_texts(data)
+        if plain is not None:
+            try:
+                return Block(list(map(_convert, self.columns, plain)), texts=plain)
+            except ValueError:
+                pass  # The slower way finds the line.
+        lines, rows, weights = [], [], []
+        for number, raw in enumerate(data.splitlines(), line):
+            try:
+                if tokens := _tokens(raw.decode()):
+                    weights.append(_pop_weight(tokens))
+                    rows.append(self._row(tokens))
+                    lines.append(number)
+            except ValueError as error:
+                raise self.text.fault(number, f"{error}.") from None
+        cells = zip(*rows, strict=True) if rows else [()] * len(self.columns)
+        texts = [arrow.from_texts(column).cast(pa.string()) for column in cells]
+        columns = [
+            self._convert_or_locate(column, text, lines)
+            for column, text in zip(self.columns, texts, strict=True)
+        ]
+        weighted = any(weight != 1 for weight in weights)
+        return Block(columns, np.array(weights) if weighted else None, texts)
+
+    def _plain_texts(self, data: bytes) -> list[Any] | None:
+        """Rows that are also CSV: dense, with one kind of quote and no escapes."""
+        if b"%" in data:
+            data = _COMMENT_LINE.sub(b"", data)
+        quotes = [quote for quote in "'\"" if quote.encode() in data]
+        if len(quotes) > 1 or any(mark in data for mark in (b"{", b"%", b"\\")):
+            return None
+        padded = b" " in data or b"\t" in data
+        if quotes and padded and re.search(rb"(?m),[ \t]|[ \t][,\r\n]|^[ \t]", data):
+            return None
+        if quotes and data.count(quotes[0].encode()) % 2:
+            return None
+        if padded and not quotes:
+            if re.search(rb"[ \t][^\s,](?<=[^\s,]..)", data):
+                return None
+            data = data.replace(b", ", b",")
+        quote = quotes[0] if quotes else False
+        texts = parse_texts(data, len(self.columns), "?", quote_char=quote)
+        if texts and padded and not quotes and (b" " in data or b"\t" in data):
+            texts = [pc.ascii_trim_whitespace(column) for column in texts]
+        return texts
+
+    def _row(self, tokens: list[str]) -> list[str | None]:
+        width = len(self.columns)
+        if tokens[0] != "{":
+            if len(tokens) != width:
+                raise ValueError(
+                    f"the row has {len(tokens):,} values for {width:,} attributes"
+                )
+            return list(map(_value, tokens))
+        if tokens[-1] != "}" or len(tokens) % 2:
+            raise ValueError("a sparse row is written {index value, index value}")
+        row = self.zeros.copy()
+        for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+            if not index.isdecimal() or int(index) >= width:
+                raise ValueError(f"there is no attribute number {index}")
+            row[int(index)] = _value(token)
+        return row
+
+    def _convert_or_locate(self, column: Column, texts: Any, lines: list[int]) -> Any:
+        try:
+            return _convert(column, texts)
+        except ValueError:
+            good, bad = 0, len(texts)
+        while bad - good > 1:
+            middle = (good + bad) // 2
+            try:
+                _convert(column, texts[good:middle])
+                good = middle
+            except ValueError:
+                bad = middle
+        wanted = "declared value" if column.declared else column.kind
+        raise self.text.fault(
+            lines[good],
+            f"{texts[good].as_py()!r} is not a {wanted} of {column.name!r}.",
+        )
+
+
+def _zero(column: Column) -> str | None:
+    if column.kind is Kind.DATE:
+        return _EPOCH.strftime((*column.date_formats, "%Y-%m-%d")[0])
+    return "0" if column.kind is Kind.NUMBER else next(iter(column.values), None)
+
+
+def _pop_weight(tokens: list[str]) -> float:
+    if len(tokens) < 4 or (tokens[-3], tokens[-1]) != ("{", "}"):
+        return 1.0
+    text = tokens[-2]
+    del tokens[-3:]
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text):
+        raise ValueError(f"the weight {text!r} is not a number from 0 up")
+    return float(text)
+
+
+def _convert(column: Column, texts: Any) -> Any:
+    if column.kind is Kind.NUMBER:
+        return read_array(column, texts)
+    if column.kind is Kind.DATE:
+        if any("%z" in form for form in column.date_formats):
+            texts = pc.replace_substring_regex(texts, "(UTC|GMT)$", "Z")
+        return read_array(column, texts).astype("datetime64[s]")
+    if not column.declared:
+        return texts
+    values = arrow.from_texts(column.values).cast(pa.string())
+    codes = pc.index_in(texts, values)
+    if codes.null_count > texts.null_count:
+        raise ValueError(column.name)
+    return pa.DictionaryArray.from_arrays(codes, values, ordered=True, safe=False)

@@ -1,0 +1,211 @@
+"""Where the table starts among the first rows of a CSV file or a sheet."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from treegen.errors import TreegenError
+from treegen.tables.limits import check_width
+from treegen.tables.options import ReadingOptions
+from treegen.tree.columns import COMMON_MARKERS
+from treegen.tree.names import fold
+
+SAMPLE_ROWS = 300
+GENERATED_NAME = re.compile(r"column_\d+")
+
+_TITLE_ROWS = 50
+_COLUMNS_AT_EACH_END = 30
+# A number, an amount, a date or a time.
+_FIGURE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[-\d.,:/'\sT]*([eE][-+]?\d+)?[%$€£)Z ]*")
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    headings: list[str]
+    # The position of the header, and of the first row of data.
+    header: int | None
+    start: int
+    # The cells in a usual row, and the fewest that a row may have.
+    width: int
+    least: int
+    notes: list[str]
+
+
+@dataclass
+class _Evidence:
+    """How the cells of one row compare with the columns beneath, counted by column."""
+
+    # Over figures: a new word, or another figure.
+    names: int = 0
+    figures: int = 0
+    # Over words that repeat: a new word, or one of them.
+    new: int = 0
+    familiar: int = 0
+
+    @property
+    def only_names(self) -> bool:
+        return self.names > 0 and not self.figures and not self.familiar
+
+
+def find_layout(raw_rows: list[Row], name: str, options: ReadingOptions) -> Layout:
+    check_width(name, max(map(len, raw_rows), default=0))
+    rows = [[cell.strip() for cell in row] for row in raw_rows]
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise TreegenError(f"{name} is empty.")
+    width = _usual_width([rows[at] for at in filled])
+    top, has_header = _find_top(rows, filled, width, name, options)
+    notes = []
+    if top != filled[0]:
+        title = " ".join(filter(None, rows[filled[0]]))[:40]
+        notes.append(f"Skipped the text above the table, from {title!r}.")
+    below = [at for at in filled if at > top]
+    width = _usual_width([rows[at] for at in below or [top]])
+    if not has_header:
+        if options.header is None and not options.expected:
+            notes.append(
+                "The first row looks like data, so the columns are column_1, "
+                "column_2, ... If it holds names, give --header."
+            )
+        width = _usual_width([rows[at] for at in (top, *below)])
+        least = min(width, max(_extent(rows[at]) for at in (top, *below)))
+        headings = [f"column_{at + 1}" for at in range(width)]
+        return Layout(headings, None, top, width, least, notes)
+    start = top + 1
+    if below and _holds_units(rows, below[0], options):
+        start = below[0] + 1
+        units = ", ".join(filter(None, rows[below[0]]))[:40]
+        notes.append(f"Skipped the row of units under the header: {units!r}.")
+    least = _extent(rows[top])
+    return Layout(raw_rows[top][: max(width, least)], top, start, width, least, notes)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
+
+
+def _extent(row: Row) -> int:
+    return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)
+
+
+def _find_top(
+    rows: list[Row], filled: list[int], width: int, name: str, options: ReadingOptions
+) -> tuple[int, bool]:
+    """The table's first row, and whether that is a header."""
+    if options.header is False:
+        return filled[0], False
+    early = filled[:_TITLE_ROWS]
+    expected = set(map(fold, options.expected))
+    hits = [len(expected.intersection(map(fold, rows[at]))) for at in early]
+    top = _header_under_title(rows, early, width, options)
+    if top is None:
+        # A lone cell cannot be a row of a wider table, unless the file is ragged.
+        top = next((at for at in early if len(rows[at]) > 1 or width == 1), early[0])
+        if expected and hits[0] == max(hits) > 0:
+            top = early[0]
+    elif not expected:
+        return top, True
+    if not expected:
+        return top, options.header or _is_header(rows, top, name, options)
+    if hits[early.index(top)] < max(hits) >= len(expected) - 1:
+        top = early[hits.index(max(hits))]
+    numbered = all(map(GENERATED_NAME.fullmatch, expected))
+    return top, bool(options.header or max(hits) or not numbered)
+
+
+def _header_under_title(
+    rows: list[Row], early: list[int], width: int, options: ReadingOptions
+) -> int | None:
+    usual = (at for at in early if len(rows[at]) == width)
+    used = max((sum(map(bool, rows[at])) for at in usual), default=width)
+
+    def is_full(at: int) -> bool:
+        is_comment = rows[at][0].startswith("#") and len(rows[at]) != width
+        enough = sum(map(bool, rows[at])) * 2 > used and len(rows[at]) >= used
+        return enough and not is_comment
+
+    first_full = next(filter(is_full, early), None)
+    for above, at in pairwise(early):
+        if not is_full(at):
+            continue
+        after_gap = at > above + 1
+        # Group names span columns, so they repeat or leave blanks.
+        under_groups = above == first_full and len(set(rows[above])) < len(
+            set(rows[at])
+        )
+        if at != first_full and not after_gap and not under_groups:
+            continue
+        evidence = _weigh(rows, at, options)
+        if evidence.only_names and all(rows[at][1:used]) and rows[at] != rows[early[0]]:
+            return at
+        is_sparse = after_gap or sum(map(bool, rows[above])) <= max(1, used // 2)
+        named = evidence.names or (evidence.new and not evidence.figures)
+        if at == first_full and is_sparse and named and not evidence.familiar:
+            return at
+    return None
+
+
+def _weigh(rows: list[Row], top: int, options: ReadingOptions) -> _Evidence:
+    first = rows[top]
+    body = [row for row in rows[top + 1 :] if any(row)]
+    evidence = _Evidence()
+    positions = range(len(first))
+    for at in {*positions[:_COLUMNS_AT_EACH_END], *positions[-_COLUMNS_AT_EACH_END:]}:
+        cell = first[at]
+        counts = Counter(row[at] for row in body if at < len(row) and row != first)
+        copies = len(body) - counts.total() if first in body else 0
+        counts = Counter({t: n for t, n in counts.items() if not _is_blank(t, options)})
+        if _is_blank(cell, options) or not (counts or copies):
+            continue
+        figures = sum(n for text, n in counts.items() if _FIGURE.fullmatch(text))
+        if _FIGURE.fullmatch(cell):
+            evidence.figures += figures > 0 or copies > 0
+        elif cell in counts:
+            evidence.familiar += 1
+        elif figures > 0.7 * counts.total() and not cell[0].isdigit():
+            evidence.names += 1
+        elif copies * 10 > len(body):
+            evidence.familiar += 1
+        elif len(counts) * 2 <= counts.total():
+            evidence.new += 1
+    return evidence
+
+
+def _is_blank(cell: str, options: ReadingOptions) -> bool:
+    return cell in options.markers or cell.lower() in COMMON_MARKERS
+
+
+def _is_header(rows: list[Row], top: int, name: str, options: ReadingOptions) -> bool:
+    evidence = _weigh(rows, top, options)
+    if evidence.names > evidence.familiar:
+        return True
+    if not evidence.figures:
+        words = sum(map(bool, rows[top][: 2 * _COLUMNS_AT_EACH_END]))
+        return evidence.familiar <= evidence.new or evidence.familiar * 2 < words
+    if evidence.familiar and evidence.familiar >= evidence.new:
+        return False
+    # Years, or the 0, 1, 2 that pandas writes for columns without names.
+    numbers = [int(cell) for cell in rows[top] if re.fullmatch("[0-9]{1,4}", cell)]
+    counting = len(numbers) >= max(evidence.figures, 2) and all(
+        after == before + 1 for before, after in pairwise(numbers)
+    )
+    if counting and evidence.new:
+        return True
+    if evidence.new or (counting and len(numbers) > 2):
+        raise TreegenError(
+            f"The first row of {name} could be names or data: "
+            f"{', '.join(rows[top])[:60]!r}. Give --header or --no-header."
+        )
+    return False
+
+
+def _holds_units(rows: list[Row], at: int, options: ReadingOptions) -> bool:
+    cells = [cell for cell in rows[at] if not _is_blank(cell, options)]
+    if any(map(_FIGURE.fullmatch, cells)) or any(c.startswith("#") for c in cells):
+        return False
+    evidence = _weigh(rows, at, options)
+    # One odd word may be a slip in a real row, unless the row has nothing else.
+    return evidence.only_names and evidence.names >= min(2, len(cells))

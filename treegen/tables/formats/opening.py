@@ -1,0 +1,118 @@
+"""Choosing the format of a source, by its content and not by its name."""
+
+import importlib
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from treegen.errors import TreegenError
+from treegen.tables.formats.source import Source
+from treegen.tables.formats.text import Text
+from treegen.tables.options import ReadingOptions
+
+_COMPRESSIONS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d1AY": "bz2",
+    rb"\xfd7zXZ": "lzma",
+}
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+@contextmanager
+def open_source(source: Any, options: ReadingOptions) -> Iterator[Source]:
+    """A path, "-" for standard input, or a frame."""
+    if not isinstance(source, str | os.PathLike):
+        from treegen.tables.formats.frames import open_frame
+
+        yield open_frame(source)
+        return
+    name = "standard input" if source == "-" else Path(source).name
+    try:
+        with ExitStack() as stack:
+            stream = _unpack(_open(source, stack), name, stack)
+            yield _choose(stream, name, options)
+    except _DAMAGE as error:
+        reason = getattr(error, "strerror", None) or error
+        raise TreegenError(f"Cannot read {source}: {reason}.") from error
+
+
+def _open(path: Any, stack: ExitStack) -> IO[bytes]:
+    stream: IO[bytes]
+    if path == "-":
+        stream = sys.stdin.buffer
+    else:
+        stream = stack.enter_context(Path(path).expanduser().open("rb"))
+        if stream.seekable():
+            return stream
+    # Readers go back to the start, which a pipe cannot do.
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return copy
+
+
+def _magic(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(8)
+    stream.seek(0)
+    return start
+
+
+def _unpack(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
+    magic = _magic(stream)
+    for signature, module in _COMPRESSIONS.items():
+        if re.match(signature, magic):
+            unpacked: IO[bytes] = importlib.import_module(module).open(stream)
+            return stack.enter_context(unpacked)
+    if not magic.startswith(_ZIP):
+        return stream
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    members = [m for m in archive.namelist() if not re.search("^__MACOSX/|/$", m)]
+    if _WORKBOOK_PARTS.intersection(members):
+        return stream
+    if len(members) == 1:
+        try:
+            return stack.enter_context(archive.open(members[0]))
+        except RuntimeError as error:
+            raise TreegenError(f"{name} is locked or unusual. Unpack it.") from error
+    raise TreegenError(f"{name} holds {len(members):,} files. Unpack it and name one.")
+
+
+def _choose(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
+    magic = _magic(stream)
+    if magic.startswith((_ZIP, _OLD_EXCEL)):
+        from treegen.tables.formats.excel import open_workbook
+
+        return open_workbook(stream, name, options)
+    if options.sheet is not None:
+        raise TreegenError(f"--sheet is for workbooks, and {name} is not one.")
+    if magic.startswith(b"PAR1\x15"):
+        from treegen.tables.formats.frames import open_parquet
+
+        return open_parquet(stream, name)
+    text = Text(stream, name, options.encoding)
+    if not text.head.strip():
+        raise TreegenError(f"{name} is empty.")
+    if _ARFF.match(text.head):
+        from treegen.tables.formats.arff import open_arff
+
+        return open_arff(text)
+    if _JSON.match(text.head):
+        from treegen.tables.formats.json_lines import open_json
+
+        return open_json(text)
+    from treegen.tables.formats.delimited import open_delimited
+
+    return open_delimited(text, options)

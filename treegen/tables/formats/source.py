@@ -1,0 +1,101 @@
+"""What every format offers."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from treegen.parallel import thread_count
+from treegen.tables.limits import check_width
+from treegen.tree.arrays import Floats
+from treegen.tree.columns import Column
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, as one Arrow or NumPy array per column."""
+
+    columns: list[Any]
+    weights: Floats | None = None
+    # The cells as they were written, where `columns` holds them converted.
+    texts: list[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+
+# Cheap to make, and does the parsing when called, on any thread.
+Job = Callable[[], Block]
+
+
+@dataclass
+class Source:
+    name: str
+    # As the source has them: blank, padded or repeated.
+    headings: list[str]
+    # Starts at the first row each time that it is called.
+    jobs: Callable[[], Iterator[Job]]
+    notes: list[str] = field(default_factory=list)
+    # Laid out by a person: it may hold empty rows, a total and padded headings.
+    handmade: bool = False
+    has_header: bool = True
+    delimiter: str | None = None
+    # What a schema says of a column, by position.
+    declared: dict[int, Column] = field(default_factory=dict)
+    names: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        check_width(self.title, len(self.headings))
+        trim = self.handmade
+        self.names = unique_names([h.strip() if trim else h for h in self.headings])
+
+    @property
+    def title(self) -> str:
+        return self.name or "The table"
+
+    def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
+        """`work` on each block, as `in_order` runs it."""
+        return in_order(partial(lambda job: work(job()), job) for job in self.jobs())
+
+
+def in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
+    """Run tasks on all cores, only a few ahead of the reader of their results.
+
+    The first is finished before any other starts.
+    """
+    for task in islice(tasks, 1):
+        yield task()
+    threads = thread_count()
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(task))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def unique_names(headings: Sequence[str]) -> list[str]:
+    """Names for blank and repeated headings: pandas' own, so that its frames match."""
+    taken = set(headings)
+    repeats: dict[str, int] = {}
+    names = []
+    for position, heading in enumerate(headings):
+        name = stem = heading or f"Unnamed: {position}"
+        if stem in repeats or not heading:
+            while name in taken:
+                repeats[stem] = repeats.get(stem, 0) + 1
+                name = f"{stem}.{repeats[stem]}"
+        repeats.setdefault(stem, 0)
+        taken.add(name)
+        names.append(name)
+    return names

@@ -1,0 +1,259 @@
+"""One pass over a source, keeping each column in its smallest form.
+
+Text that starts as numbers is converted block by block, so a large file is never held
+as text. If a later block proves that guess wrong, the column is read again.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from treegen.parallel import parallel_map
+from treegen.tables.formats.source import Block, Source
+from treegen.tables.kinds.numbers import has_leading_zero, is_whole, number_formats
+from treegen.tables.kinds.texts import Texts, split_markers
+from treegen.tables.options import ReadingOptions
+from treegen.tables.tidying import tidy
+from treegen.tree import arrow
+from treegen.tree.arrays import Array, Floats, read_array
+from treegen.tree.bulk import parse_date, parse_numbers
+from treegen.tree.columns import Column, Kind
+
+_SAMPLE = 64
+_ROWS_FOR_THREADS = 100_000
+_NESTED = (list, tuple, dict, set, bytes, np.ndarray)
+
+
+@dataclass(frozen=True)
+class Guess:
+    column: Column
+    # The sample had no decimal or thousands mark.
+    whole: bool
+    # The decimal mark that the sample proves.
+    decimal: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    values: list[Any]
+    texts: Texts
+
+
+class Unusable:
+    """Lists, bytes, durations and the like, which a tree cannot test."""
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    kind: Kind
+    values: Floats
+    markers: frozenset[str] = frozenset()
+    from_text: bool = False
+
+
+Part = Numbers | Texts | Declared | Unusable
+
+
+@dataclass
+class Gathered:
+    """The parts of one column. Numbers are joined as they come, and the rest later."""
+
+    guess: Guess | None = None
+    parts: list[Part] = field(default_factory=list)
+    sorts: set[object] = field(default_factory=set)
+    markers: set[str] = field(default_factory=set)
+    # It grows in place, where a list of arrays would be copied whole at the end.
+    buffer: bytearray = field(default_factory=bytearray)
+
+    def add(self, part: Part) -> None:
+        if not isinstance(part, Numbers):
+            self.sorts.add(type(part))
+            self.parts.append(part)
+            return
+        self.sorts.add((part.kind, part.from_text))
+        self.markers |= part.markers
+        first = self.parts[0] if self.parts else None
+        if not isinstance(first, Numbers):
+            self.parts.append(part)
+            return
+        for piece in (part,) if self.buffer else (first, part):
+            self.buffer += np.ascontiguousarray(piece.values).data.cast("B")
+
+    def joined(self) -> Part:
+        first = self.parts[0]
+        if isinstance(first, Numbers):
+            values = np.frombuffer(self.buffer) if self.buffer else first.values
+            return replace(first, values=values, markers=frozenset(self.markers))
+        if Unusable in self.sorts:
+            return Unusable()
+        declared = [part for part in self.parts if isinstance(part, Declared)]
+        texts = [part for part in self.parts if isinstance(part, Texts)]
+        whole = Texts.join(texts + [part.texts for part in declared])
+        listed = list(dict.fromkeys(v for part in declared for v in part.values))
+        return Declared(listed, whole) if declared else whole
+
+
+class Gatherer:
+    def __init__(
+        self, source: Source, options: ReadingOptions, as_text: set[int]
+    ) -> None:
+        self.source, self.options, self.as_text = source, options, set(as_text)
+        self.as_text |= {
+            at for at, column in source.declared.items() if not column.kind.is_ordered
+        }
+        self.n_rows = 0
+        self.weights: Floats | None = None
+        self.skipped: Counter[str] = Counter()
+        self._guesses: list[Guess | None] = []
+        self._wary = False
+
+    def gather(self) -> list[Gathered]:
+        columns = self._pass(list(range(len(self.source.names))))
+        mixed = [at for at, column in enumerate(columns) if len(column.sorts) > 1]
+        if mixed:
+            self.as_text.update(mixed)
+            for at, column in zip(mixed, self._pass(mixed), strict=True):
+                columns[at] = column
+        for at, guess in enumerate(self._guesses):
+            columns[at].guess = None if at in self.as_text else guess
+        return columns
+
+    def _pass(self, positions: list[int]) -> list[Gathered]:
+        columns = [Gathered() for _ in positions]
+        sizes, weights, self.skipped = [], [], Counter()
+        for size, weight, skipped, parts in self.source.map(
+            lambda block: self._convert(block, positions)
+        ):
+            sizes.append(size)
+            weights.append(weight)
+            self.skipped += skipped
+            for column, part in zip(columns, parts, strict=False):
+                column.add(part)
+        self.n_rows = sum(sizes)
+        if any(weight is not None for weight in weights):
+            pairs = zip(sizes, weights, strict=True)
+            self.weights = np.concatenate(
+                [np.ones(n) if w is None else w for n, w in pairs]
+            )
+        return columns
+
+    def _convert(
+        self, block: Block, positions: list[int]
+    ) -> tuple[int, Floats | None, Counter[str], list[Part]]:
+        skipped: Counter[str] = Counter()
+        if self.source.handmade:
+            block, skipped = tidy(block, self.source)
+        first = not self._guesses
+        if first:
+            self._guess(block)
+        parts = parallel_map(
+            lambda at: self._part(at, block.columns[at]),
+            positions if len(block) else [],
+            worthwhile=first and len(block) > _ROWS_FOR_THREADS,
+        )
+        return len(block), block.weights, skipped, parts
+
+    def _guess(self, block: Block) -> None:
+        rows = arrow.from_numpy(np.arange(0, len(block), len(block) // _SAMPLE + 1))
+        found = [
+            self._formats(name, raw.take(rows).drop_null().to_pylist())
+            if arrow.is_text(raw) and at not in self.as_text
+            else []
+            for at, (name, raw) in enumerate(
+                zip(self.source.names, block.columns, strict=True)
+            )
+        ]
+        # Where decimal commas are likely, 1.234 must wait for the whole file's verdict.
+        self._wary = self.source.delimiter == ";" or any(
+            guesses[0].decimal == "," for guesses in found if guesses
+        )
+        self._guesses = [
+            guesses[0]
+            if guesses and (len(guesses) == 1 or self._is_safe(guesses[0]))
+            else None
+            for guesses in found
+        ]
+
+    def _is_safe(self, guess: Guess) -> bool:
+        return not self._wary and not guess.column.number_format.thousands
+
+    def _formats(self, name: str, sample: list[str]) -> list[Guess]:
+        values, markers = split_markers(sample, self.options.markers)
+        given = self.options.date_format
+        if given and values and not math.isnan(parse_date(values[0], given)):
+            return []
+        formats, whole = number_formats(values, self.options.decimal), is_whole(values)
+        return [
+            Guess(
+                Column(name, Kind.NUMBER, markers=markers, number_format=form),
+                whole,
+                None if whole or len(formats) > 1 else form.decimal,
+            )
+            for form in formats
+        ]
+
+    def _part(self, at: int, raw: Any) -> Part:
+        guess = None if at in self.as_text else self._guesses[at]
+        if guess is not None and arrow.is_text(raw):
+            return self._confirm(guess, raw) or Texts.of(raw)
+        if _is_unusable(raw):
+            return Unusable()
+        if getattr(getattr(raw, "type", None), "ordered", False):
+            values = arrow.encode(raw)[0].to_pylist()
+            return Declared(values, Texts.of(raw))
+        kind = None if at in self.as_text else _native_kind(raw)
+        if kind is None:
+            return Texts.of(raw)
+        if kind is Kind.BOOLEAN and not isinstance(raw, np.ndarray):
+            raw = raw.cast(pa.int8())
+        read_as = Kind.DATE if kind is Kind.DATE else Kind.NUMBER
+        markers = () if kind is Kind.BOOLEAN else self.options.markers
+        return Numbers(kind, read_array(Column("", read_as, markers=markers), raw))
+
+    def _confirm(self, guess: Guess, texts: Any) -> Numbers | None:
+        parsed = parse_numbers(guess.column, texts)
+        if parsed is None or (guess.whole and self._has_surprise(texts)):
+            return None
+        return Numbers(Kind.NUMBER, parsed[0], frozenset(parsed[1]), from_text=True)
+
+    def _has_surprise(self, texts: Any) -> bool:
+        """A cell that reads as a number, but may be something else among whole ones."""
+        data = (arrow.text_bytes(chunk)[0] for chunk in arrow.chunks(texts))
+        return has_leading_zero(texts) or (
+            self._wary and any(ord(".") in d for d in data)
+        )
+
+
+def _sample(objects: Array) -> Array:
+    return objects[:: len(objects) // 1000 + 1]
+
+
+def _is_unusable(raw: Any) -> bool:
+    if isinstance(raw, np.ndarray):
+        if raw.dtype.kind != "O":
+            return raw.dtype.kind in "mcSV"
+        return any(issubclass(sort, _NESTED) for sort in set(map(type, _sample(raw))))
+    tests = ("nested", "binary", "large_binary", "binary_view", "duration", "interval")
+    return any(getattr(pa.types, f"is_{test}")(raw.type) for test in tests)
+
+
+def _native_kind(raw: Any) -> Kind | None:
+    if not isinstance(raw, np.ndarray):
+        if arrow.is_number(raw) or pa.types.is_decimal(raw.type):
+            return Kind.NUMBER
+        if pa.types.is_boolean(raw.type):
+            return Kind.BOOLEAN
+        return Kind.DATE if arrow.is_moment(raw) else None
+    if raw.dtype.kind != "O":
+        kinds = {"b": Kind.BOOLEAN, "M": Kind.DATE} | dict.fromkeys("iuf", Kind.NUMBER)
+        return kinds.get(raw.dtype.kind)
+    if any(isinstance(cell, str) for cell in _sample(raw)):
+        return None
+    sorts: set[Any] = set(map(type, raw)) - {type(None)}
+    numeric = all(s not in (bool, complex) and issubclass(s, Number) for s in sorts)
+    return Kind.NUMBER if sorts and numeric else None

@@ -1,0 +1,102 @@
+"""Columns that name a row and say nothing about it: a tree could only memorise them."""
+
+import re
+
+import numpy as np
+
+from treegen.tree.arrays import Array
+from treegen.tree.columns import Column, Kind
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "key", "code", "codigo", "código", "serial"}
+_ID_ENDINGS = _ID_WORDS | {"no", "nr", "num", "number", "ref", "sku"}
+_ROW_NAME = re.compile(
+    r"(row|rec|record|line|obs|observation|case|sample|instance|seq|s|sl|sr)?"
+    r"(id|no|nr|num|number|names?|index|idx)?|unnamed\d+|level0"
+)
+_UNNAMED = re.compile(r"column_\d+|\d+")
+_SAMPLE = 512
+# Below these numbers of rows, values may all differ by chance.
+_FEW_NAMED, _FEW_TEXTS, _FEW_UNNAMED, _FEW_COUNTED = 4, 12, 20, 100
+
+
+def identifier_reason(
+    column: Column, array: Array, labels: Array | None = None, first: bool = False
+) -> str | None:
+    """Why the column should be left out, if it should."""
+    if column.kind is Kind.CATEGORY:
+        return _text_reason(column, array)
+    if column.kind is Kind.NUMBER:
+        return _number_reason(column.name, array, labels, first)
+    return None
+
+
+def is_named_as_identifier(name: str) -> bool:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    words = re.findall(r"[^\W_]+", spaced)
+    if _ROW_NAME.fullmatch("".join(words)) and words != ["s"]:
+        return True
+    glued = re.fullmatch(
+        r"(user|customer|client|patient|order|passenger|item)id", words[-1]
+    )
+    return words[-1] in _ID_ENDINGS or words[0] in _ID_WORDS or bool(glued)
+
+
+def _text_reason(column: Column, codes: Array) -> str | None:
+    fewest = _FEW_NAMED if is_named_as_identifier(column.name) else _FEW_TEXTS
+    if len(column.values) < fewest:
+        return None
+    if len(column.values) * 2 < np.count_nonzero(codes >= 0):
+        return None
+    counts = np.bincount(codes + 1)[1:]
+    distinct, filled = np.count_nonzero(counts), counts.sum()
+    if distinct < fewest:
+        return None
+    sample = column.values[:: len(column.values) // _SAMPLE + 1]
+    wordy = sum(len(value.split()) for value in sample) >= 6 * len(sample)
+    if wordy and not column.declared and distinct * 2 > filled:
+        return "free text"
+    if distinct >= 0.9 * filled and distinct >= min(0.5 * len(codes), _FEW_COUNTED):
+        return "an identifier"
+    if not column.declared and distinct >= max(_FEW_COUNTED, len(codes) * 2 / 3):
+        return "nearly an identifier"
+    return None
+
+
+def _number_reason(
+    name: str, numbers: Array, labels: Array | None, first: bool
+) -> str | None:
+    named = is_named_as_identifier(name)
+    if not (named or first) or len(numbers) < _FEW_NAMED:
+        return None
+    sample = numbers[:: len(numbers) // _SAMPLE + 1]
+    if (sample != np.floor(sample)).any() or len(np.unique(sample)) < 0.9 * len(sample):
+        return None
+    low, high = numbers.min(), numbers.max()
+    spans_rows = low in (0, 1) and high - low == len(numbers) - 1
+    if not (named or spans_rows):
+        return None
+    distinct = np.count_nonzero(np.diff(np.sort(numbers))) + 1
+    counts_rows = spans_rows and distinct == len(numbers)
+    if named and distinct >= 0.9 * len(numbers):
+        return "a row number" if counts_rows else "an identifier"
+    # Only the label can tell a row number under another name from x = 1, 2, 3.
+    if counts_rows and len(numbers) >= _FEW_UNNAMED and _UNNAMED.fullmatch(name):
+        return "a row number"
+    if counts_rows and len(numbers) >= _FEW_COUNTED and labels is not None:
+        return None if _drifts(labels[np.argsort(numbers)]) else "a row number"
+    return None
+
+
+def _drifts(labels: Array) -> bool:
+    """Whether neighbours, or tenths of the rows, are more alike than chance allows."""
+    tenths = np.arange(len(labels)) * 10 // len(labels)
+    seen = np.bincount(labels * 10 + tenths, minlength=10 * (labels.max() + 1))
+    seen = seen.reshape(-1, 10)[np.bincount(labels) > 0]
+    expected = seen.sum(axis=1, keepdims=True) / 10
+    freedom = 9 * (len(seen) - 1)
+    uneven = ((seen - expected) ** 2 / expected).sum() > freedom + 3 * (
+        2 * freedom
+    ) ** 0.5
+    chance = ((expected * 10 / len(labels)) ** 2).sum()
+    alike = np.mean(labels[1:] == labels[:-1]) > chance + 1.5 / len(labels) ** 0.5
+    return bool(uneven or alike)

@@ -1,0 +1,1 @@
+"""Deciding what a column holds, from how its cells are spelled."""

@@ -1,0 +1,197 @@
+"""The kind of each column of text. Some choices rest on the table's other columns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from treegen.errors import TreegenError
+from treegen.tables.kinds.categories import read_categories
+from treegen.tables.kinds.dates import date_readings, looks_like_date
+from treegen.tables.kinds.numbers import looks_like_number, number_formats
+from treegen.tables.kinds.texts import Texts, split_markers
+from treegen.tables.options import ReadingOptions
+from treegen.tree import arrow
+from treegen.tree.arrays import Array, read_array
+from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind, NumberFormat
+from treegen.tree.model import Label
+from treegen.tree.names import list_names
+
+_GLANCE = 200
+# A few odd cells among at least this many different numbers or dates are slips.
+_MANY_VALUES, _FEW_SLIPS, _RARE = 15, 5, 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    column: Column
+    array: Array
+    note: str | None = None
+    doubt: str | None = None
+    as_label: tuple[tuple[Label, ...], Array] | None = None
+
+
+class TextColumn:
+    def __init__(self, name: str, texts: Texts, options: ReadingOptions) -> None:
+        self.name, self.texts, self.options = name, texts, options
+        glance = texts.distinct[:_GLANCE].to_pylist()
+        self.glance, _ = split_markers(glance, options.markers)
+
+    @cached_property
+    def split(self) -> tuple[list[str], tuple[str, ...]]:
+        return split_markers(self.texts.values, self.options.markers)
+
+    @cached_property
+    def formats(self) -> list[NumberFormat]:
+        if not all(map(looks_like_number, self.glance)):
+            return []
+        return number_formats(self.split[0], self.options.decimal)
+
+    @property
+    def decimal(self) -> str | None:
+        marks = "".join(self.split[0]) if len(self.formats) == 1 else ""
+        return self.formats[0].decimal if "." in marks or "," in marks else None
+
+    def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
+        """The column as booleans, dates or numbers. `decimals` are the file's marks."""
+        if not self.glance:
+            return None
+        if {text.lower() for text in self.glance} <= set(BOOLEAN_VALUES):
+            markers = self.split[1]
+            return self._read(Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, markers))
+        if self.options.date_format or looks_like_date(self.glance[0]):
+            dates = self._as_dates()
+            if dates is not None:
+                return dates
+        return self._as_numbers(decimals, delimiter) if self.formats else None
+
+    def as_categories(self, shared: set[str], chosen: bool) -> Typed:
+        """`shared` are the markers of the file's number columns."""
+        markers = self.options.markers
+        column, codes = read_categories(self.name, self.texts, markers)
+        typed = Typed(column, codes)
+        if found := sorted(
+            shared.intersection(map(str.strip, self.texts.values)) if shared else ()
+        ):
+            column_, array = read_categories(self.name, self.texts, (*markers, *found))
+            typed = Typed(column_, array, as_label=(column.values, codes))
+        if not typed.column.values and not chosen and not found:
+            empty = Column(self.name, Kind.NUMBER, markers=markers)
+            return Typed(empty, np.full(len(codes), np.nan))
+        return typed if chosen else self._despite_slips(typed)
+
+    def _read(self, column: Column) -> Typed | None:
+        try:
+            per_text = read_array(column, self.texts.distinct)
+        except TreegenError:
+            return None
+        return Typed(column, self.texts.spread(per_text))
+
+    def _doubted(self, doubt: str) -> Typed:
+        return replace(self.as_categories(set(), chosen=True), doubt=doubt)
+
+    def _as_dates(self) -> Typed | None:
+        values, markers = self.split
+        readings = date_readings(arrow.from_texts(values), self.options.date_format)
+        if len(readings) > 1:
+            first, second = (reading.formats[0] for reading in readings)
+            return self._doubted(
+                f"Column {self.name!r} has dates such as {min(values)!r}, which could "
+                f"be day first or month first. Give --date-format '{first}' or "
+                f"--date-format '{second}'."
+            )
+        if not readings:
+            return None
+        per_text = np.full(len(self.texts.distinct), np.nan)
+        per_text[[t.strip() not in markers for t in self.texts.values]] = readings[
+            0
+        ].seconds
+        column = Column(
+            self.name, Kind.DATE, (), markers, date_formats=readings[0].formats
+        )
+        return Typed(column, self.texts.spread(per_text))
+
+    def _as_numbers(self, decimals: set[str], delimiter: str | None) -> Typed | None:
+        values, markers = self.split
+        form, note = self.formats[0], None
+        if len(self.formats) > 1:
+            example = min(v for v in values if "." in v or "," in v)
+            mixed = not all("." in value for value in values)
+            if len(decimals) == 1:
+                form = self.formats[decimals == {","}]
+            elif form.thousands and (delimiter == "," or "$" in example):
+                note = (
+                    f"Read the comma in {example!r}, in column {self.name!r}, as a "
+                    "thousands separator. --decimal overrules that."
+                )
+            elif form.thousands or (mixed and (delimiter == ";" or decimals)):
+                return self._doubted(
+                    f"Column {self.name!r} has numbers such as {example!r}, where the "
+                    "mark could be a decimal mark or separate thousands. Name the "
+                    "file's decimal mark: --decimal . or --decimal ,"
+                )
+        typed = self._read(
+            Column(self.name, Kind.NUMBER, (), markers, number_format=form)
+        )
+        return typed and replace(typed, note=note)
+
+    def _despite_slips(self, typed: Typed) -> Typed:
+        """Categories, unless nearly all of them are numbers or dates."""
+        for kind, fits in (("numbers", _is_figure), ("dates", looks_like_date)):
+            if sum(map(fits, self.glance)) < max(_MANY_VALUES, len(self.glance) / 2):
+                continue
+            values = self.split[0]
+            odd = sorted({value for value in values if not fits(value)})
+            start = f"Column {self.name!r} holds {kind}"
+            if problem := _problem(kind, values, odd, self.options.decimal):
+                cure = "Mend the cells, or name the column in --categorical or --ignore"
+                return replace(typed, doubt=f"{start} {problem}. {cure}.")
+            if not odd:
+                return typed
+            if self._are_slips(odd) and (mended := self._without(odd)):
+                note = f"{start}, so read as missing: {list_names(odd)}."
+                labels = (typed.column.values, typed.array)
+                return replace(mended, note=note, as_label=labels)
+            note = f"{start}, but also text such as {odd[0]!r}, so it is categories."
+            return replace(typed, note=note)
+        return typed
+
+    def _are_slips(self, odd: list[str]) -> bool:
+        """A few words, or rare cells like `about 12`. Bands like 3+ are values."""
+        if len(odd) > _FEW_SLIPS or any(text.endswith("+") for text in odd):
+            return False
+        garbled = {text for text in odd if any(map(str.isdigit, text))}
+        rows = self.texts.counts[
+            [text.strip() in garbled for text in self.texts.values]
+        ]
+        return bool(rows.sum() <= max(1, len(self.texts.positions) * _RARE))
+
+    def _without(self, odd: list[str]) -> Typed | None:
+        options = replace(self.options, missing=(*self.options.missing, *odd))
+        return TextColumn(self.name, self.texts, options).as_typed(set(), None)
+
+
+def _is_figure(text: str) -> bool:
+    return looks_like_number(text) and not text[-1].isalpha()
+
+
+def _problem(kind: str, values: list[str], odd: list[str], decimal: str | None) -> str:
+    """Why figures that are surely not categories cannot be read, if that is so."""
+    if kind == "dates":
+        return "" if odd else "that mix day first and month first, or many formats"
+    if odd:
+        trailing = all(text[-1] == "-" and _is_figure(text[:-1]) for text in odd)
+        return f"with the minus sign last, such as {odd[0]!r}" if trailing else ""
+    marked = sorted(value for value in values if "." in value or "," in value)
+    first_with: dict[str, str] = {}
+    for value in marked[:: len(marked) // 10_000 + 1]:
+        formats = number_formats([value], None)
+        if not formats:
+            return ""
+        if len(formats) == 1:
+            first_with.setdefault(formats[0].decimal, value)
+    if len(first_with) > 1:
+        return f"with both decimal marks, such as {list_names([*first_with.values()])}"
+    if decimal and (others := [v for m, v in first_with.items() if m != decimal]):
+        return f"such as {others[0]!r}, which do not fit --decimal {decimal}"
+    return ""

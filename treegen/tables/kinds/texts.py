@@ -1,0 +1,84 @@
+"""A column as distinct texts, so that each is examined once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from treegen.tree import arrow
+from treegen.tree.arrays import Array, factorize
+from treegen.tree.cells import is_null, spell
+from treegen.tree.columns import COMMON_MARKERS
+
+# Missing in a number or date column too, but generated code must be told of them.
+_RARER_MARKERS = frozenset(
+    {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#na", "#nv"}
+    | {"nil", "n.a", "n.d.", "n/d", "(null)", "(blank)", "no data", "not reported"}
+    | {"---", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
+)
+MARKERS = COMMON_MARKERS | _RARER_MARKERS
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    # An Arrow array. Some row has each of them.
+    distinct: Any
+    # Each row's position in `distinct`, or -1 for null.
+    positions: Array
+
+    @classmethod
+    def of(cls, raw: Any) -> "Texts":
+        if arrow.is_text(raw):
+            distinct, positions = arrow.encode(raw)
+            return cls(distinct.cast(pa.large_string()), positions)
+        values, positions = factorize(raw)
+        used = np.zeros(len(values), dtype=bool)
+        used[positions] = True
+        texts = [
+            spell(value) if present and not is_null(value) else None
+            for value, present in zip(values, used.tolist(), strict=True)
+        ]
+        distinct, places = arrow.encode(arrow.from_texts(texts))
+        return cls(distinct, places.take(positions))
+
+    @classmethod
+    def join(cls, parts: Sequence["Texts"]) -> "Texts":
+        if len(parts) == 1:
+            return parts[0]
+        distinct, places = arrow.encode(pa.chunked_array([p.distinct for p in parts]))
+        ends = np.cumsum([len(part.distinct) for part in parts])
+        pairs = zip(parts, np.split(places, ends[:-1]), strict=True)
+        return cls(distinct, np.concatenate([part.spread(own) for part, own in pairs]))
+
+    @cached_property
+    def values(self) -> list[str]:
+        return list(self.distinct.to_pylist())
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.positions + 1, minlength=len(self.distinct) + 1)[1:]
+
+    def spread(self, per_text: Array) -> Array:
+        """From one entry per text to one per row, with NaN or -1 for null."""
+        missing = np.nan if per_text.dtype.kind == "f" else -1
+        return np.append(per_text, per_text.dtype.type(missing)).take(self.positions)
+
+
+def split_markers(
+    texts: Sequence[str], given: Sequence[str]
+) -> tuple[list[str], tuple[str, ...]]:
+    """The trimmed texts that are values, and `given` plus the markers among them."""
+    values, found = [], set()
+    for text in map(str.strip, texts):
+        if text.lower() in MARKERS:
+            found.add(text)
+        elif text not in given:
+            values.append(text)
+    return values, with_markers(given, found)
+
+
+def with_markers(given: Sequence[str], found: set[str]) -> tuple[str, ...]:
+    return (*given, *sorted(found.difference(given)))

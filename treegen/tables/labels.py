@@ -1,0 +1,127 @@
+"""A column as classes, for learning, and a file's labels, for a saved tree."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.errors import TreegenError
+from treegen.tables.kinds.categories import has_plain_case, is_word
+from treegen.tables.limits import MAX_CLASSES
+from treegen.tables.table import Table
+from treegen.tree.arrays import Array, Floats, factorize
+from treegen.tree.cells import is_null, read_cell, spell
+from treegen.tree.columns import BLANKS, BOOLEAN_VALUES, Column, Kind, spell_number
+from treegen.tree.model import Label, Tree
+
+# The classes, and each row's position among them, or -1 where it has no label.
+Labels = tuple[tuple[Label, ...], NDArray[np.int32]]
+
+_MOST_FRACTIONAL_CLASSES = 20
+_SMALL_RANGE = 1 << 16
+
+
+def read_labels(table: Table, position: int) -> Labels:
+    """Classes are in declared, else sorted, order."""
+    column, array = table.schema[position], table.arrays[position]
+    classes: tuple[Label, ...]
+    if column.name in table.as_labels:
+        classes, array = table.as_labels[column.name]
+    elif column.kind is Kind.BOOLEAN:
+        classes = (False, True)
+    elif column.kind is Kind.CATEGORY:
+        classes = column.values
+    else:
+        distinct, array = _distinct(array)
+        classes = _ordered_classes(column, distinct, len(array))
+    if len(classes) > MAX_CLASSES:
+        raise TreegenError(
+            f"The label {column.name!r} has {len(classes):,} classes, and the limit is "
+            f"{MAX_CLASSES:,}. Choose another column with --label."
+        )
+    return classes, array.astype(np.int32, copy=False)
+
+
+def _distinct(numbers: Floats) -> tuple[Array, Array]:
+    low, high = numbers.min(initial=np.inf), numbers.max(initial=-np.inf)
+    if -_SMALL_RANGE < low <= high < _SMALL_RANGE:
+        # Counting is many times quicker than sorting.
+        whole = numbers.astype(np.intp)
+        if (whole == numbers).all():
+            whole -= int(low)
+            present = np.bincount(whole) > 0
+            codes = np.cumsum(present, dtype=np.int32) - 1
+            return np.flatnonzero(present) + float(low), codes.take(whole)
+    missing = np.isnan(numbers)
+    distinct = np.unique(numbers[~missing])
+    return distinct, np.where(missing, -1, np.searchsorted(distinct, numbers))
+
+
+def _ordered_classes(
+    column: Column, distinct: Floats, n_rows: int
+) -> tuple[Label, ...]:
+    whole = (distinct == np.floor(distinct)) & (np.abs(distinct) < 2**53)
+    if column.kind is Kind.NUMBER and whole.all():
+        return tuple(distinct.astype(np.int64).tolist())
+    if len(distinct) > min(_MOST_FRACTIONAL_CLASSES, max(n_rows / 2, 5)):
+        sort = "dates" if column.kind is Kind.DATE else "numbers, not all of them whole"
+        raise TreegenError(
+            f"The label {column.name!r} has {len(distinct):,} different {sort}. That "
+            "is a measurement, and treegen predicts classes. Group the values into "
+            "bands, or choose another column with --label."
+        )
+    return tuple(spell_values(column, distinct))
+
+
+def spell_values(column: Column, numbers: Floats) -> Array:
+    """The numbers or dates of a column as text, with None where one is missing."""
+    distinct, positions = _distinct(numbers)
+    if column.kind is Kind.DATE:
+        moments = distinct.astype("datetime64[s]").tolist()
+        texts = [str(moment).removesuffix(" 00:00:00") for moment in moments]
+    else:
+        texts = list(map(spell_number, distinct.tolist()))
+    return np.array([*texts, None], dtype=object)[positions]
+
+
+def match_labels(tree: Tree, raw: Any, missing: Sequence[str] = ()) -> Labels:
+    """Raw labels as `tree.classes`, which are followed by any that the tree lacks."""
+    values, positions = factorize(raw)
+    codes = {label: code for code, label in enumerate(tree.classes)}
+    labels = [_match(value, tree.classes, missing) for value in values]
+    new = {label for label in labels if label is not None and label not in codes}
+    classes = (*tree.classes, *sorted(new, key=str))
+    codes = {label: code for code, label in enumerate(classes)}
+    per_value = [-1 if label is None else codes[label] for label in labels]
+    return classes, np.array(per_value, dtype=np.int32).take(positions)
+
+
+def _match(
+    value: Any, classes: tuple[Label, ...], missing: Sequence[str]
+) -> Label | None:
+    if is_null(value):
+        return None
+    text = spell(value)
+    for spelling in (text, text := text.strip()):
+        if spelling in classes:
+            return spelling
+    if text in BLANKS or text in missing:
+        return None
+    try:
+        if isinstance(classes[0], bool):
+            truth = read_cell(Column("", Kind.BOOLEAN, BOOLEAN_VALUES), value)
+            return None if truth < 0 else bool(truth)
+        if isinstance(classes[0], int):
+            number = read_cell(Column("", Kind.NUMBER), value)
+            if math.isnan(number):
+                return None
+            return int(number) if number.is_integer() else text
+        if (spelled := spell_number(float(text))) in classes:
+            return spelled
+    except ValueError:
+        pass
+    alike = [label for label in classes if str(label).lower() == text.lower()]
+    merges = len(alike) == 1 and is_word(text) and has_plain_case(text)
+    return alike[0] if merges else text

@@ -1,0 +1,130 @@
+"""The reading options, and the columns that any option names."""
+
+import codecs
+import difflib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from treegen.errors import TreegenError
+from treegen.learn.options import LearningOptions
+from treegen.tree.cells import spell
+from treegen.tree.columns import BLANKS
+from treegen.tree.names import find_name, fold
+
+_KEYWORDS = (
+    "delimiter",
+    "encoding",
+    "header",
+    "no_header",
+    "decimal",
+    "date_format",
+    "missing",
+    "sheet",
+)
+_PANDAS_KEYWORDS = {"sep": "delimiter", "na_values": "missing", "target": "label"}
+_DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    delimiter: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+    missing: tuple[str, ...] = ()
+    sheet: str | int | None = None
+    # When scoring, the names that the tree will look for. They locate the header.
+    expected: tuple[str, ...] = ()
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(BLANKS + self.missing))
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "ReadingOptions":
+        given = dict(keywords)
+        for keyword in given:
+            _check_keyword(keyword)
+        if given.pop("no_header", False):
+            if given.get("header"):
+                raise TreegenError("Give --header or --no-header, not both.")
+            given["header"] = False
+        given["missing"] = tuple(spell(m).strip() for m in listed(given.get("missing")))
+        options = cls(**given)
+        if options.delimiter in _DELIMITER_NAMES:
+            options = replace(options, delimiter=_DELIMITER_NAMES[options.delimiter])
+        options._check()
+        return options
+
+    def _check(self) -> None:
+        if self.header is not None and not isinstance(self.header, bool):
+            raise TreegenError(f"header is True or False, not {self.header!r}.")
+        if self.delimiter is not None and not re.fullmatch(
+            r"[\x01-\t\x0b\x0c\x0e-!#-~]", str(self.delimiter)
+        ):
+            raise TreegenError(
+                "--delimiter takes one ASCII character other than a quote, or 'tab', "
+                f"not {self.delimiter!r}."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise TreegenError(f"--decimal is '.' or ',', not {self.decimal!r}.")
+        try:
+            if self.encoding is not None:
+                "a".encode(codecs.lookup(self.encoding).name)
+        except (LookupError, TypeError, ValueError):
+            raise TreegenError(
+                f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+            ) from None
+        if self.date_format is not None and not is_date_format(self.date_format):
+            raise TreegenError(
+                f"--date-format {self.date_format!r} is not a strptime format such "
+                "as %d/%m/%Y."
+            )
+
+
+def is_date_format(form: str) -> bool:
+    try:
+        datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(form), form)
+    except (ValueError, TypeError, re.error):
+        return False
+    return "%" in form
+
+
+def listed(value: Any) -> tuple[Any, ...]:
+    """The items of an option that takes one value or several."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(value)
+    return () if value is None else (value,)
+
+
+def find_names(wanted: Any, names: Sequence[str]) -> set[int]:
+    """The positions of columns. An item that names none may be a list with commas."""
+    exact = {name: at for at, name in enumerate(names)}
+    folded = set(map(fold, names))
+    positions = set()
+    for item in map(str, listed(wanted)):
+        parts = [item] if fold(item) in folded else filter(None, item.split(","))
+        for part in parts:
+            positions.add(exact[part] if part in exact else find_name(part, names))
+    return positions
+
+
+def _check_keyword(keyword: str) -> None:
+    if keyword in _KEYWORDS:
+        return
+    # `train` passes on what it does not know, so a slip may be for either set.
+    learning = list(LearningOptions.__dataclass_fields__)
+    if keyword in learning:
+        raise TreegenError(f"{keyword!r} is an option for learning, not for reading.")
+    nearest = difflib.get_close_matches(keyword, [*_KEYWORDS, *learning], n=1)
+    guess = _PANDAS_KEYWORDS.get(keyword, nearest[0] if nearest else None)
+    hint = (
+        f"Did you mean {guess!r}?"
+        if guess
+        else f"The reading options are {', '.join(_KEYWORDS)}."
+    )
+    raise TreegenError(f"There is no option {keyword!r}. {hint}")

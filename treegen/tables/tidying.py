@@ -1,0 +1,71 @@
+"""Leaving out the rows of a handmade file that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from treegen.tables.formats.source import Block, Source
+from treegen.tables.kinds.numbers import looks_like_number
+from treegen.tree import arrow
+from treegen.tree.arrays import Array, Indices
+from treegen.tree.cells import spell
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+def tidy(block: Block, source: Source) -> tuple[Block, Counter[str]]:
+    """The block's rows of data, and how many of each other sort it had."""
+    keep = np.ones(len(block), dtype=bool)
+    headings = [heading.strip() for heading in source.headings]
+    suspects = np.flatnonzero(_among(block.columns[0], ["", headings[0]]))
+    others = {"empty row": _rows_equal_to([""] * len(headings), block, suspects)}
+    if source.has_header:
+        others["repeated header"] = _rows_equal_to(headings, block, suspects)
+    for rows in others.values():
+        keep[rows] = False
+    last = np.flatnonzero(keep)[-1:]
+    if len(last) and _is_total(block, int(last[0])):
+        others["totals row"], keep[last] = last, False
+    if keep.all():
+        return block, Counter()
+    columns = [_take(column, np.flatnonzero(keep)) for column in block.columns]
+    return Block(columns), Counter({sort: len(rows) for sort, rows in others.items()})
+
+
+def _take(column: Any, rows: Indices) -> Any:
+    return column.take(
+        rows if isinstance(column, np.ndarray) else arrow.from_numpy(rows)
+    )
+
+
+def _text(cell: Any) -> str:
+    cell = cell.as_py() if hasattr(cell, "as_py") else cell
+    return "" if cell is None else spell(cell).strip()
+
+
+def _among(column: Any, texts: Sequence[str]) -> Array:
+    if isinstance(column, np.ndarray):
+        return np.array([_text(cell) in texts for cell in column], dtype=bool)
+    return arrow.among(pc.ascii_trim_whitespace(column), texts)
+
+
+def _rows_equal_to(texts: Sequence[str], block: Block, rows: Indices) -> Indices:
+    for column, text in zip(block.columns, texts, strict=True):
+        if not len(rows):
+            break
+        rows = rows[_among(_take(column, rows), [text])]
+    return rows
+
+
+def _is_total(block: Block, row: int) -> bool:
+    """A word such as Total, found nowhere above, and beside it nothing but numbers."""
+    cells = ((column, _text(column[row])) for column in block.columns)
+    words = (pair for pair in cells if pair[1] and not looks_like_number(pair[1]))
+    column, word = next(words, (None, ""))
+    if not _TOTAL.fullmatch(word) or next(words, None) is not None:
+        return False
+    return bool(_among(column, [word]).sum() == 1)
