@@ -1,0 +1,36 @@
+"""From a tree to source code."""
+
+from importlib import import_module
+
+from treegen.backends.program import CodeOptions, Program
+from treegen.errors import TreegenError
+from treegen.tree.model import Tree
+
+
+def generate(
+    tree: Tree,
+    target: str = "python",
+    *,
+    dialect: str | None = None,
+    select_from: str | None = None,
+    output_column: str | None = None,
+    proba: bool = False,
+    name: str | None = None,
+) -> str:
+    """Standalone code that answers as `tree` does.
+
+    The keywords are the code options of the command line.
+    """
+    if not isinstance(tree, Tree):
+        raise TreegenError(
+            f"generate takes a tree, not a {type(tree).__name__}. "
+            "treegen.train and treegen.load each give one."
+        )
+    options = CodeOptions(dialect, select_from, output_column, bool(proba), name)
+    return emit(Program(tree, options), target)
+
+
+def emit(program: Program, target: str) -> str:
+    program.options.check(target)
+    code: str = import_module(f"treegen.backends.{target}").emit(program)
+    return code

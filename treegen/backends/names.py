@@ -1,0 +1,55 @@
+"""Identifiers made from users' names, and the checks on `--name`."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+
+from treegen.errors import TreegenError
+
+_LONGEST = 40
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+def snake_case(name: str, *, ascii_only: bool = True) -> str:
+    if ascii_only:
+        # Decomposing keeps the letter under an accent.
+        name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    # Python reads identifiers in this form.
+    name = unicodedata.normalize("NFKC", _WORD_START.sub(" ", name))
+    name = unicodedata.normalize("NFKC", name.lower())
+    words = "".join(c if c != "_" and f"_{c}".isidentifier() else " " for c in name)
+    joined = "_".join(words.split())[:_LONGEST].rstrip("_")
+    return joined if joined.isidentifier() else f"column_{joined}".rstrip("_")
+
+
+def camel_case(name: str) -> str:
+    first, *others = snake_case(name).split("_")
+    return first + "".join(word.capitalize() for word in others)
+
+
+def identifiers(
+    names: Iterable[str], style: Callable[[str], str], reserved: Collection[str]
+) -> dict[str, str]:
+    """A different identifier for each name."""
+    chosen: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in names:
+        stem = style(name)
+        candidate, number = f"{stem}_" if stem in reserved else stem, 1
+        while candidate in taken or candidate in reserved:
+            number += 1
+            candidate = f"{stem}_{number}"
+        chosen[name] = candidate
+        taken.add(candidate)
+    return chosen
+
+
+def checked_name(name: str, thing: str, reserved: Collection[str]) -> str:
+    """`name`, if it can name `thing` in generated code."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        problem = "use letters, digits and underscores, starting with a letter"
+    elif name in reserved:
+        problem = "the language or the generated code has its own use for that word"
+    else:
+        return name
+    raise TreegenError(f"{name!r} cannot name {thing}: {problem}. Set --name.")

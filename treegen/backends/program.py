@@ -1,0 +1,60 @@
+"""What a backend is asked to write."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from treegen.backends.targets import TARGETS, find_target
+from treegen.errors import TreegenError
+from treegen.tree.model import Tree
+from treegen.tree.simplify import simplify
+
+
+@dataclass(frozen=True)
+class CodeOptions:
+    dialect: str | None = None
+    select_from: str | None = None
+    output_column: str | None = None
+    proba: bool = False
+    name: str | None = None
+
+    def check(self, target: str) -> None:
+        suitable = (*find_target(target).options, "proba")
+        for option, value in asdict(self).items():
+            if value is not None and option not in suitable:
+                takers = [name for name in TARGETS if option in TARGETS[name].options]
+                raise TreegenError(
+                    f"{_flag(option)} does not suit --target {target}. "
+                    f"It is for {', '.join(takers)}."
+                )
+            if value == "":
+                raise TreegenError(f"{_flag(option)} cannot be empty.")
+
+    def as_typed(self) -> list[str]:
+        """The options that were set, as on a command line."""
+        return [
+            _flag(option) if value is True else f"{_flag(option)} {value}"
+            for option, value in asdict(self).items()
+            if value
+        ]
+
+
+@dataclass(frozen=True)
+class Program:
+    original: Tree
+    options: CodeOptions
+
+    @cached_property
+    def label_tree(self) -> Tree:
+        """The smallest tree that gives the same labels."""
+        return simplify(self.original)
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The smallest tree that gives all that the options ask for."""
+        if self.options.proba:
+            return simplify(self.original, keep_probabilities=True)
+        return self.label_tree
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -1,0 +1,182 @@
+"""The functions of the generated module."""
+
+import json
+import keyword
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from treegen.backends.comments import header, support
+from treegen.backends.conditions import Among, Condition, Cut, Missing, opposite
+from treegen.backends.literals import decimal
+from treegen.backends.lowering import Call, lower
+from treegen.backends.names import checked_name, identifiers, snake_case
+from treegen.backends.program import Program
+from treegen.backends.python.layout import Bracketed, literal, statement
+from treegen.backends.python.reading import Reader
+from treegen.backends.rendering import render
+from treegen.backends.steps import steps
+from treegen.tree.cells import date_boundary
+from treegen.tree.columns import COMMON_MARKERS, ISO_FORMATS, Kind
+from treegen.tree.model import Tree
+from treegen.tree.nodes import Leaf
+
+_RESERVED = frozenset(
+    {*keyword.kwlist, "row", "l", "annotations", "date", "datetime", "isnan", "nan"}
+    | {"ne", "re", "Any", "Integral", "Mapping", "bool", "dict", "float", "getattr"}
+    | {"hasattr", "int", "isinstance", "object", "repr", "set", "str", "tuple", "type"}
+    | {"KeyError", "OverflowError", "TypeError", "ValueError"}
+)
+# With more classes, a leaf lists only those that have a share.
+_CLASSES_LISTED = 3
+
+Expression = str | Bracketed
+
+
+class Function(NamedTuple):
+    signature: str
+    reading: list[str]
+    body: list[str]
+
+
+def function_name(program: Program) -> str:
+    name = program.options.name or "predict"
+    return checked_name(name, "a Python function", _RESERVED)
+
+
+def emit(program: Program) -> str:
+    tree, name = program.tree, function_name(program)
+    names = [column.name for column in program.original.columns]
+    writer = _Writer(
+        identifiers(names, partial(snake_case, ascii_only=False), _RESERVED)
+    )
+    labels = [literal(label) for label in tree.classes]
+    label_type = type(tree.classes[0]).__name__
+
+    def label_of(leaf: Leaf) -> str:
+        return labels[leaf.label]
+
+    functions = [writer.function(program.label_tree, name, label_type, label_of)]
+    if program.options.proba:
+        shares_of = partial(writer.shares, labels)
+        returns = f"dict[{label_type}, float]"
+        functions.append(writer.function(tree, f"{name}_proba", returns, shares_of))
+
+    usage = "A row maps these columns to raw values, as a dict or a pandas row does:"
+    return render(
+        "python.py.j2",
+        header=header(program, usage, lambda column: column.kind.value),
+        functions=functions,
+        abstains=tree.abstains,
+        uses_isnan=writer.uses_isnan,
+        helpers=writer.reader.helpers,
+        constants=writer.reader.constants.values(),
+        common_markers=[json.dumps(text) for text in sorted({"", *COMMON_MARKERS})],
+        iso_formats=[literal(form) for form in ISO_FORMATS],
+    )
+
+
+class _Writer:
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self.variables = variables
+        self.reader = Reader(variables)
+        self.uses_isnan = False
+        self.tested_for_missing: set[str] = set()
+
+    def function(
+        self, tree: Tree, name: str, returns: str, answer: Callable[[Leaf], Expression]
+    ) -> Function:
+        self.tested_for_missing.clear()
+        body = []
+        pending = list(steps(lower(tree)))[::-1]
+        while pending:
+            depth, step = pending.pop()
+            assert not isinstance(step, Call)
+            if step is None or isinstance(step, Leaf):
+                value = "None" if step is None else answer(step)
+                body.append(statement(depth + 1, "return ", value, "", support(step)))
+                continue
+            then, otherwise = pending[-1][1], pending[-2][1]
+            if (
+                returns == "bool"
+                and isinstance(then, Leaf)
+                and isinstance(otherwise, Leaf)
+            ):
+                del pending[-2:]
+                if not tree.classes[then.label]:
+                    step, then, otherwise = opposite(step), otherwise, then
+                note = f"True: {support(then)}. False: {support(otherwise)}"
+                body.append(statement(depth + 1, "return ", self.test(step), "", note))
+            else:
+                body.append(statement(depth + 1, "if ", self.test(step), ":"))
+        returns += " | None" * tree.abstains
+        parameters = Bracketed(f"{name}(", ["row: Mapping[str, Any]"], ")")
+        return Function(
+            statement(0, "def ", parameters, f" -> {returns}:"),
+            self.reader.lines(tree.columns, self.tested_for_missing),
+            body,
+        )
+
+    def shares(self, labels: list[str], leaf: Leaf) -> Bracketed:
+        pairs = list(zip(labels, map(float, leaf.probabilities), strict=True))
+        if len(pairs) <= _CLASSES_LISTED or all(leaf.probabilities):
+            return Bracketed("{", [f"{c}: {share!r}" for c, share in pairs], "}")
+        if "_ZEROS" not in self.reader.constants:
+            zeros = Bracketed("{", [f"{label}: 0.0" for label in labels], "}")
+            self.reader.constants["_ZEROS"] = statement(0, "_ZEROS = ", zeros)
+        entries = [f"{label}: {share!r}" for label, share in pairs if share]
+        return Bracketed("{", ["**_ZEROS", *entries], "}")
+
+    def test(self, condition: Condition) -> Expression:
+        x, kind = self.variables[condition.column.name], condition.column.kind
+        if isinstance(condition, Among):
+            if kind is Kind.BOOLEAN:
+                return _boolean_test(x, condition)
+            return self._category_test(x, condition)
+        if kind is Kind.DATE:
+            return _date_test(x, condition)
+        if isinstance(condition, Missing):
+            self.uses_isnan = True
+            return f"{'not ' * condition.negated}isnan({x})"
+        sign = ">" if condition.above != condition.negated else "<="
+        comparison = f"{x} {sign} {decimal(condition.threshold)}"
+        if not condition.negated:
+            return comparison
+        self.uses_isnan = True
+        return f"{comparison} or isnan({x})"
+
+    def _category_test(self, x: str, among: Among) -> Expression:
+        members = [literal(text) for text in among.texts()]
+        if among.or_missing:
+            self.tested_for_missing.add(among.column.name)
+            members.append("None")
+        if members == ["None"]:
+            return f"{x} is {'not ' * among.negated}None"
+        if len(members) == 1:
+            return f"{x} {'!=' if among.negated else '=='} {members[0]}"
+        if not members:
+            return f"{x} {'not ' * among.negated}in set()"
+        return Bracketed(f"{x} {'not ' * among.negated}in {{", members, "}")
+
+
+def _boolean_test(x: str, among: Among) -> str:
+    members = {*(bool(code) for code in among.codes), *[None] * among.or_missing}
+    if len(members) == 1:
+        return f"{x} is {'not ' * among.negated}{members.pop()}"
+    (other,) = {False, True, None} - members
+    return f"{x} is {'not ' * (not among.negated)}{other}"
+
+
+def _date_test(x: str, condition: Cut | Missing) -> str:
+    if isinstance(condition, Missing):
+        return f"{x} is {'not ' * condition.negated}None"
+    fields = list(date_boundary(condition.threshold).timetuple()[:6])
+    while not fields[-1]:
+        fields.pop()
+    sign = ">=" if condition.above != condition.negated else "<"
+    comparison = f"{x} {sign} datetime({', '.join(map(str, fields))})"
+    if condition.negated:
+        return f"{x} is None or {comparison}"
+    return (
+        f"{x} is not None and {comparison}" if condition.may_be_missing else comparison
+    )

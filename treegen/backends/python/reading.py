@@ -1,0 +1,105 @@
+"""How generated Python reads raw cells, with no more code than each column needs."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from treegen.backends.python.layout import Bracketed, literal, statement
+from treegen.tree.columns import BLANKS, Column, Kind
+
+# What `str` or `cells.spell` can make of a number, a boolean or a null.
+_SPELLS_NON_TEXT = re.compile(
+    r"[-+./e\d]*\d[-+./e\d]*|-?(inf|Infinity)|(?i:true|false)|None|nan|-?NaN|NaT|<NA>"
+)
+
+
+class Reader:
+    """Writes the opening lines of each function, and notes what they call for."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self.variables = variables
+        # The helpers that are called, each with the options that it is given.
+        self.helpers: dict[str, set[str]] = {}
+        self.constants: dict[str, str] = {}
+
+    def lines(
+        self, columns: Sequence[Column], tested_for_missing: Collection[str]
+    ) -> list[str]:
+        quick = [column for column in columns if _float_suffices(column)]
+        lines = []
+        if quick:
+            lines.append("    try:")
+            for column in quick:
+                call = f"float(row[{literal(column.name)}])"
+                lines.append(statement(2, f"{self.variables[column.name]} = ", call))
+            lines.append("    except (OverflowError, TypeError, ValueError):")
+            lines += [self._by_helper(2, column) for column in quick]
+        for column in columns:
+            if _text_suffices(column) and column.name not in tested_for_missing:
+                self.helpers["text"] = set()
+                trim = '.strip(" ")' if column.padded else ""
+                call = f"_text(row[{literal(column.name)}]){trim}"
+                lines.append(statement(1, f"{self.variables[column.name]} = ", call))
+            elif not _float_suffices(column):
+                lines.append(self._by_helper(1, column))
+        return lines
+
+    def _by_helper(self, depth: int, column: Column) -> str:
+        variable = self.variables[column.name]
+        options = {name: literal(value) for name, value in _options(column).items()}
+        if column.kind is Kind.CATEGORY and column.non_text_spellings:
+            pairs = column.non_text_spellings.items()
+            entries = [
+                f"{literal(printed)}: {literal(text)}" for printed, text in pairs
+            ]
+            suffix = variable.upper() if variable.isascii() else variable
+            options["aliases"] = name = f"_ALIASES_OF_{suffix}"
+            aliases = Bracketed("{", entries, "}")
+            self.constants[name] = statement(0, f"{name} = ", aliases)
+        self.helpers.setdefault(column.kind.value, set()).update(options)
+        keywords = [f"{option}={value}" for option, value in options.items()]
+        call = Bracketed(
+            f"_{column.kind}(", ["row", literal(column.name), *keywords], ")"
+        )
+        return statement(depth, f"{variable} = ", call)
+
+
+def _options(column: Column) -> dict[str, object]:
+    """The helper's keywords that differ from their defaults."""
+    options: dict[str, object] = {}
+    if set(column.markers) != set(BLANKS):
+        options["markers"] = column.markers
+    if column.kind is Kind.CATEGORY and column.padded:
+        options["padded"] = True
+    if column.kind is Kind.DATE and column.date_formats:
+        options["formats"] = column.date_formats
+    if column.kind is Kind.NUMBER:
+        form = column.number_format
+        if column.missing_numbers:
+            options["missing"] = column.missing_numbers
+        if form.replacements:
+            options["replacements"] = form.replacements
+        if form.pattern is not None:
+            options["shape"] = form.pattern
+            options["marks"] = (form.thousands, form.decimal)
+    return options
+
+
+def _float_suffices(column: Column) -> bool:
+    """Whatever `float` accepts, it reads as the column's own rules would."""
+    if column.kind is not Kind.NUMBER or set(_options(column)) - {"markers"}:
+        return False
+    return not any(map(_reads_as_number, column.markers))
+
+
+def _reads_as_number(text: str) -> bool:
+    try:
+        return repr(float(text)) != "nan"
+    except ValueError:
+        return False
+
+
+def _text_suffices(column: Column) -> bool:
+    """No number, boolean or null can be taken for one of the categories."""
+    return column.kind is Kind.CATEGORY and not (
+        column.non_text_spellings or any(map(_SPELLS_NON_TEXT.fullmatch, column.codes))
+    )
