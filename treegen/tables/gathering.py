@@ -12,10 +12,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from treegen.parallel import parallel_map
 from treegen.tables.formats.source import Block, Source
-from treegen.tables.kinds.numbers import has_leading_zero, is_whole, number_formats
+from treegen.tables.kinds.numbers import (
+    has_comma_number,
+    has_leading_zero,
+    is_whole,
+    number_formats,
+)
 from treegen.tables.kinds.texts import Texts, split_markers
 from treegen.tables.options import ReadingOptions
 from treegen.tables.tidying import tidy
@@ -54,6 +60,8 @@ class Numbers:
     values: Floats
     markers: frozenset[str] = frozenset()
     from_text: bool = False
+    # It has a point, and the sample did not prove that to be a decimal mark.
+    unproven: bool = False
 
 
 Part = Numbers | Texts | Declared | Unusable
@@ -67,6 +75,7 @@ class Gathered:
     parts: list[Part] = field(default_factory=list)
     sorts: set[object] = field(default_factory=set)
     markers: set[str] = field(default_factory=set)
+    unproven: bool = False
     # It grows in place, where a list of arrays would be copied whole at the end.
     buffer: bytearray = field(default_factory=bytearray)
 
@@ -77,6 +86,7 @@ class Gathered:
             return
         self.sorts.add((part.kind, part.from_text))
         self.markers |= part.markers
+        self.unproven |= part.unproven
         first = self.parts[0] if self.parts else None
         if not isinstance(first, Numbers):
             self.parts.append(part)
@@ -110,18 +120,31 @@ class Gatherer:
         self.weights: Floats | None = None
         self.skipped: Counter[str] = Counter()
         self._guesses: list[Guess | None] = []
-        self._wary = False
 
     def gather(self) -> list[Gathered]:
         columns = self._pass(list(range(len(self.source.names))))
-        mixed = [at for at, column in enumerate(columns) if len(column.sorts) > 1]
-        if mixed:
-            self.as_text.update(mixed)
-            for at, column in zip(mixed, self._pass(mixed), strict=True):
-                columns[at] = column
+        self._read_as_text(columns, [len(column.sorts) > 1 for column in columns])
+        # Where commas may be decimal marks, 1.234 needs the whole file's verdict.
+        unproven = [column.unproven for column in columns]
+        if any(unproven) and self._has_commas(columns):
+            self._read_as_text(columns, unproven)
         for at, guess in enumerate(self._guesses):
             columns[at].guess = None if at in self.as_text else guess
         return columns
+
+    def _read_as_text(self, columns: list[Gathered], wanted: list[bool]) -> None:
+        if positions := [at for at, again in enumerate(wanted) if again]:
+            self.as_text.update(positions)
+            for at, column in zip(positions, self._pass(positions), strict=True):
+                columns[at] = column
+
+    def _has_commas(self, columns: list[Gathered]) -> bool:
+        texts = (p for column in columns for p in column.parts if isinstance(p, Texts))
+        return (
+            self.source.delimiter == ";"
+            or any(guess.decimal == "," for guess in self._guesses if guess)
+            or any(has_comma_number(part.distinct) for part in texts)
+        )
 
     def _pass(self, positions: list[int]) -> list[Gathered]:
         columns = [Gathered() for _ in positions]
@@ -160,47 +183,31 @@ class Gatherer:
 
     def _guess(self, block: Block) -> None:
         rows = arrow.from_numpy(np.arange(0, len(block), len(block) // _SAMPLE + 1))
-        found = [
-            self._formats(name, raw.take(rows).drop_null().to_pylist())
-            if arrow.is_text(raw) and at not in self.as_text
-            else []
-            for at, (name, raw) in enumerate(
-                zip(self.source.names, block.columns, strict=True)
-            )
-        ]
-        # Where decimal commas are likely, 1.234 must wait for the whole file's verdict.
-        self._wary = self.source.delimiter == ";" or any(
-            guesses[0].decimal == "," for guesses in found if guesses
-        )
         self._guesses = [
-            guesses[0]
-            if guesses and (len(guesses) == 1 or self._is_safe(guesses[0]))
+            self._guess_numbers(raw.take(rows).drop_null())
+            if arrow.is_text(raw) and at not in self.as_text
             else None
-            for guesses in found
+            for at, raw in enumerate(block.columns)
         ]
 
-    def _is_safe(self, guess: Guess) -> bool:
-        return not self._wary and not guess.column.number_format.thousands
-
-    def _formats(self, name: str, sample: list[str]) -> list[Guess]:
-        values, markers = split_markers(sample, self.options.markers)
+    def _guess_numbers(self, sample: Any) -> Guess | None:
+        trimmed = pc.utf8_trim_whitespace(sample)
+        present, markers, _ = split_markers(trimmed, self.options.markers)
+        values = present.to_pylist()
         given = self.options.date_format
         if given and values and not math.isnan(parse_date(values[0], given)):
-            return []
+            return None
         formats, whole = number_formats(values, self.options.decimal), is_whole(values)
-        return [
-            Guess(
-                Column(name, Kind.NUMBER, markers=markers, number_format=form),
-                whole,
-                None if whole or len(formats) > 1 else form.decimal,
-            )
-            for form in formats
-        ]
+        if not formats or (len(formats) > 1 and formats[0].thousands):
+            return None
+        column = Column("", Kind.NUMBER, markers=markers, number_format=formats[0])
+        proven = not whole and len(formats) == 1
+        return Guess(column, whole, formats[0].decimal if proven else None)
 
     def _part(self, at: int, raw: Any) -> Part:
         guess = None if at in self.as_text else self._guesses[at]
         if guess is not None and arrow.is_text(raw):
-            return self._confirm(guess, raw) or Texts.of(raw)
+            return _confirm(guess, raw) or Texts.of(raw)
         if _is_unusable(raw):
             return Unusable()
         if getattr(getattr(raw, "type", None), "ordered", False):
@@ -215,18 +222,14 @@ class Gatherer:
         markers = () if kind is Kind.BOOLEAN else self.options.markers
         return Numbers(kind, read_array(Column("", read_as, markers=markers), raw))
 
-    def _confirm(self, guess: Guess, texts: Any) -> Numbers | None:
-        parsed = parse_numbers(guess.column, texts)
-        if parsed is None or (guess.whole and self._has_surprise(texts)):
-            return None
-        return Numbers(Kind.NUMBER, parsed[0], frozenset(parsed[1]), from_text=True)
 
-    def _has_surprise(self, texts: Any) -> bool:
-        """A cell that reads as a number, but may be something else among whole ones."""
-        data = (arrow.text_bytes(chunk)[0] for chunk in arrow.chunks(texts))
-        return has_leading_zero(texts) or (
-            self._wary and any(ord(".") in d for d in data)
-        )
+def _confirm(guess: Guess, texts: Any) -> Numbers | None:
+    parsed = parse_numbers(guess.column, texts)
+    if parsed is None or (guess.whole and has_leading_zero(texts)):
+        return None
+    data = (arrow.text_bytes(chunk)[0] for chunk in arrow.chunks(texts))
+    unproven = guess.decimal is None and any(ord(".") in some for some in data)
+    return Numbers(Kind.NUMBER, parsed[0], frozenset(parsed[1]), True, unproven)
 
 
 def _sample(objects: Array) -> Array:

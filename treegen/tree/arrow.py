@@ -1,6 +1,7 @@
 """Between Arrow and NumPy, through buffers: Arrow's own converters import pandas."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,10 +58,10 @@ def to_numpy(array: Any, dtype: Any, null: float = 0) -> NDArray[Any]:
         if chunk.null_count:
             part = np.where(to_numpy(chunk.is_null(), bool), wanted.type(null), part)
         parts.append(part)
-    whole: NDArray[Any] = (
+    whole = (
         parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, wanted), *parts])
     )
-    return whole.view(dtype)
+    return np.asarray(whole.view(dtype))
 
 
 def to_seconds(moments: Any) -> NDArray[np.float64]:
@@ -84,6 +85,17 @@ def text_bytes(texts: Any) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     ], bounds - bounds[0]
 
 
+def translate(texts: Any, table: bytes) -> Any:
+    """As `bytes.translate`, for a table that maps ASCII to ASCII."""
+    parts = []
+    for chunk in chunks(texts):
+        data, bounds = text_bytes(chunk)
+        valid = _bits(to_numpy(chunk.is_valid(), bool)) if chunk.null_count else None
+        buffers = [pa.py_buffer(bounds), pa.py_buffer(data.tobytes().translate(table))]
+        parts.append(pa.Array.from_buffers(chunk.type, len(chunk), [valid, *buffers]))
+    return pa.chunked_array(parts)
+
+
 def encode(array: Any) -> tuple[Any, NDArray[np.int32]]:
     """The distinct values, and each row's position among them, or -1 for null."""
     if not pa.types.is_dictionary(array.type):
@@ -97,7 +109,12 @@ def encode(array: Any) -> tuple[Any, NDArray[np.int32]]:
 
 
 def among(texts: Any, choices: Sequence[str]) -> NDArray[np.bool_]:
-    return to_numpy(pc.is_in(texts, from_texts(choices).cast(texts.type)), bool)
+    return to_numpy(pc.is_in(texts, _choices(tuple(choices), texts.type)), bool)
+
+
+@lru_cache(maxsize=64)
+def _choices(texts: tuple[str, ...], text_type: Any) -> Any:
+    return from_texts(texts).cast(text_type)
 
 
 def _bits(flags: Any) -> Any:

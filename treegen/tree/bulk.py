@@ -16,6 +16,9 @@ from treegen.tree import arrow
 from treegen.tree.cells import to_seconds
 from treegen.tree.columns import COMMON_MARKERS, Column, NumberFormat
 
+Parsed = tuple[NDArray[np.float64], set[str]]
+
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
 _COMMON = sorted({"", *COMMON_MARKERS})
 # Arrow is slow to refuse a column, so it is shown the start first.
 _TRIAL_ROWS = 64
@@ -30,38 +33,56 @@ _DATE_FIELDS = {
 }
 
 
-def parse_numbers(
-    column: Column, texts: Any
-) -> tuple[NDArray[np.float64], set[str]] | None:
+def parse_numbers(column: Column, texts: Any) -> Parsed | None:
     """The numbers, and the markers met among them. None if a text is neither."""
-    form = column.number_format
-    plain = form == NumberFormat() and not any(map(_is_float, column.markers))
-    if plain and _cast(texts[:_TRIAL_ROWS]) is not None:
-        numbers = _cast(texts)
+    # Quickest first: no marker at all, then only the column's own, then any.
+    if not any(map(_is_float, column.markers)):
+        start = _read_numbers(column.number_format, texts[:_TRIAL_ROWS])
+        numbers = start if start is None else _read_numbers(column.number_format, texts)
         if numbers is not None:
             return numbers, set()
+    marked = arrow.among(texts, column.markers)
+    if _read_marked(column, texts[:_TRIAL_ROWS], marked[:_TRIAL_ROWS]) is not None:
+        parsed = _read_marked(column, texts, marked)
+        if parsed is not None:
+            return parsed
     texts = pc.utf8_trim_whitespace(texts)
     marked = arrow.among(pc.ascii_lower(texts), _COMMON)
-    marked |= arrow.among(texts, column.markers)
-    markers = set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
-    texts = texts.filter(arrow.from_numpy(~marked))
-    for old, new in form.replacements:
-        texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, old, new))
-    if form.pattern is not None:
-        # Python escapes spaces, which Arrow's expressions do not allow.
-        pattern = form.pattern.replace("\\ ", " ")
-        if pc.all(pc.match_substring_regex(texts, f"^{pattern}$")).as_py() is False:
-            return None
-        if form.thousands:
-            texts = pc.replace_substring(texts, form.thousands, "")
-        texts = pc.replace_substring(texts, form.decimal, ".")
-    present = _cast(texts)
+    return _read_marked(column, texts, marked | arrow.among(texts, column.markers))
+
+
+def _read_marked(
+    column: Column, texts: Any, marked: NDArray[np.bool_]
+) -> Parsed | None:
+    present = _read_numbers(
+        column.number_format, texts.filter(arrow.from_numpy(~marked))
+    )
     if present is None:
         return None
     numbers = np.full(len(marked), np.nan)
     numbers[~marked] = present
-    numbers[np.isin(numbers, column.missing_numbers)] = np.nan
-    return numbers, markers
+    if column.missing_numbers:
+        numbers[np.isin(numbers, column.missing_numbers)] = np.nan
+    return numbers, set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
+
+
+def _read_numbers(form: NumberFormat, texts: Any) -> NDArray[np.float64] | None:
+    for old, new in form.replacements:
+        texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, old, new))
+    if form.thousands:
+        # Python escapes spaces, which Arrow's expressions do not allow.
+        pattern = str(form.pattern).replace("\\ ", " ")
+        if pc.all(pc.match_substring_regex(texts, f"^{pattern}$")).as_py() is False:
+            return None
+        texts = pc.replace_substring(texts, form.thousands, "")
+    if form.decimal == ",":
+        # A point becomes a comma, and so is refused.
+        texts = arrow.translate(texts, _SWAP_MARKS)
+    elif form.decimal != ".":
+        return None
+    numbers = _cast(texts)
+    unwritable = form.pattern and numbers is not None and np.isinf(numbers).any()
+    return None if unwritable else numbers
 
 
 def parse_dates(texts: Any, form: str) -> NDArray[np.float64]:

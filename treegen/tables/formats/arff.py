@@ -24,6 +24,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%'"][^\s,{{}}%]*|['"]""")
 _UNKNOWN_ESCAPE = re.compile(r"""(\\[\\"'tnrbf%0-7]|\\u[0-9a-f]{4})|\\(.)""")
 _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*%.*")
+_INNER_SPACE = re.compile(rb"[^\s,][ \t]+[^\s,]")
 _JAVA_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
 _JAVA_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "%": "%%"}
 _JAVA_LETTERS = dict(zip("yMdDHhmsSaEzZX", "YmdjHIMSfpazzz", strict=True))
@@ -163,14 +164,18 @@ class _Parser:
         if quotes and data.count(quotes[0].encode()) % 2:
             return None
         if padded and not quotes:
-            if re.search(rb"[ \t][^\s,](?<=[^\s,]..)", data):
-                return None
+            # Spaces may pad a value, but between two they are a separator.
             data = data.replace(b", ", b",")
+            if (b" " in data or b"\t" in data) and _INNER_SPACE.search(data):
+                return None
+            data = data.translate(None, b" \t")
         quote = quotes[0] if quotes else False
         texts = parse_texts(data, len(self.columns), "?", quote_char=quote)
-        if texts and padded and not quotes and (b" " in data or b"\t" in data):
-            texts = [pc.ascii_trim_whitespace(column) for column in texts]
-        return texts
+        # A quote that is not closed would join two rows.
+        joined = quotes and any(
+            ord("\n") in arrow.text_bytes(t)[0] for t in texts or ()
+        )
+        return None if joined else texts
 
     def _row(self, tokens: list[str]) -> list[str | None]:
         width = len(self.columns)

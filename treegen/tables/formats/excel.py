@@ -18,12 +18,18 @@ from treegen.tree.names import fold, list_names
 def open_workbook(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
     notes = []
     try:
-        workbook = python_calamine.CalamineWorkbook.from_filelike(stream)
+        workbook = python_calamine.CalamineWorkbook.from_filelike(
+            stream, load_merged_cells=False
+        )
         sheets = workbook.sheet_names
         rows: list[list[Any]] = []
-        for sheet in _candidates(workbook, name, options.sheet):
-            rows = workbook.get_sheet_by_name(sheet).to_python()
-            if rows:
+        for candidate in _candidates(workbook, name, options.sheet):
+            cells = workbook.get_sheet_by_name(candidate).to_python()
+            # A cover page has one column, or hardly a row.
+            is_table = len(cells) > 2 and len(cells[0]) > 1
+            if is_table or not rows:
+                rows, sheet = cells, candidate
+            if is_table:
                 break
     except python_calamine.CalamineError as error:
         raise TreegenError(f"Cannot read {name} as a workbook: {error}.") from error

@@ -51,7 +51,9 @@ def open_parquet(stream: IO[bytes], name: str) -> Source:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
+        file = pyarrow.parquet.ParquetFile(
+            stream, pre_buffer=False, buffer_size=1 << 16
+        )
     except pa.ArrowException as error:
         raise TreegenError(f"Cannot read {name} as Parquet: {error}") from error
     # pandas saves an index without a name as a last column.

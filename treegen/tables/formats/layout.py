@@ -102,8 +102,7 @@ def _find_top(
     hits = [len(expected.intersection(map(fold, rows[at]))) for at in early]
     top = _header_under_title(rows, early, width, options)
     if top is None:
-        # A lone cell cannot be a row of a wider table, unless the file is ragged.
-        top = next((at for at in early if len(rows[at]) > 1 or width == 1), early[0])
+        top = next((at for at in early if not _is_title(rows[at], width)), early[0])
         if expected and hits[0] == max(hits) > 0:
             top = early[0]
     elif not expected:
@@ -114,6 +113,10 @@ def _find_top(
         top = early[hits.index(max(hits))]
     numbered = all(map(GENERATED_NAME.fullmatch, expected))
     return top, bool(options.header or max(hits) or not numbered)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    return len(row) == 1 < width and not _FIGURE.fullmatch(row[0])
 
 
 def _header_under_title(
@@ -164,7 +167,7 @@ def _weigh(rows: list[Row], top: int, options: ReadingOptions) -> _Evidence:
         if _FIGURE.fullmatch(cell):
             evidence.figures += figures > 0 or copies > 0
         elif cell in counts:
-            evidence.familiar += 1
+            evidence.familiar += counts[cell] > 1 or len(counts) * 2 <= counts.total()
         elif figures > 0.7 * counts.total() and not cell[0].isdigit():
             evidence.names += 1
         elif copies * 10 > len(body):
@@ -183,8 +186,7 @@ def _is_header(rows: list[Row], top: int, name: str, options: ReadingOptions) ->
     if evidence.names > evidence.familiar:
         return True
     if not evidence.figures:
-        words = sum(map(bool, rows[top][: 2 * _COLUMNS_AT_EACH_END]))
-        return evidence.familiar <= evidence.new or evidence.familiar * 2 < words
+        return evidence.familiar <= evidence.new
     if evidence.familiar and evidence.familiar >= evidence.new:
         return False
     # Years, or the 0, 1, 2 that pandas writes for columns without names.

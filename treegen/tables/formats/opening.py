@@ -109,7 +109,7 @@ def _choose(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
         from treegen.tables.formats.arff import open_arff
 
         return open_arff(text)
-    if _JSON.match(text.head):
+    if _JSON.match(text.head) or name.lower().endswith((".jsonl", ".ndjson")):
         from treegen.tables.formats.json_lines import open_json
 
         return open_json(text)

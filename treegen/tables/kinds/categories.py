@@ -15,6 +15,8 @@ from treegen.tree.columns import Column, Kind
 
 # AA, Aa and aa are three genotypes.
 _DOUBLED_LETTER = re.compile(r"([^\W\d])\1")
+# What a word processor puts for typed marks. Merged only where a column has both.
+_CURLY = str.maketrans("‘’“”–\u00a0", "''\"\"- ")
 
 
 def read_categories(
@@ -24,6 +26,11 @@ def read_categories(
     cleaned = list(map(str.strip, raw))
     if not "".join(raw).isascii():
         cleaned = [unicodedata.normalize("NFC", text) for text in cleaned]
+        typed = set(cleaned)
+        straight = (text.translate(_CURLY) for text in cleaned)
+        cleaned = [
+            s if s in typed else t for s, t in zip(straight, cleaned, strict=True)
+        ]
     merged = _merge_cases(cleaned, texts, markers)
     if cleaned == raw and not merged:
         return _read_clean(name, texts, markers)

@@ -11,7 +11,6 @@ from treegen.tables.kinds.dates import date_readings, looks_like_date
 from treegen.tables.kinds.numbers import looks_like_number, number_formats
 from treegen.tables.kinds.texts import Texts, split_markers
 from treegen.tables.options import ReadingOptions
-from treegen.tree import arrow
 from treegen.tree.arrays import Array, read_array
 from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind, NumberFormat
 from treegen.tree.model import Label
@@ -34,22 +33,25 @@ class Typed:
 class TextColumn:
     def __init__(self, name: str, texts: Texts, options: ReadingOptions) -> None:
         self.name, self.texts, self.options = name, texts, options
-        glance = texts.distinct[:_GLANCE].to_pylist()
-        self.glance, _ = split_markers(glance, options.markers)
+        self.present, self.markers, self.marked = split_markers(
+            texts.trimmed, options.markers
+        )
+        self.glance: list[str] = self.present[:_GLANCE].to_pylist()
 
     @cached_property
-    def split(self) -> tuple[list[str], tuple[str, ...]]:
-        return split_markers(self.texts.values, self.options.markers)
+    def values(self) -> list[str]:
+        """The distinct texts, trimmed, that are not markers."""
+        return list(self.present.to_pylist())
 
     @cached_property
     def formats(self) -> list[NumberFormat]:
         if not all(map(looks_like_number, self.glance)):
             return []
-        return number_formats(self.split[0], self.options.decimal)
+        return number_formats(self.values, self.options.decimal)
 
     @property
     def decimal(self) -> str | None:
-        marks = "".join(self.split[0]) if len(self.formats) == 1 else ""
+        marks = "".join(self.values) if len(self.formats) == 1 else ""
         return self.formats[0].decimal if "." in marks or "," in marks else None
 
     def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
@@ -57,8 +59,9 @@ class TextColumn:
         if not self.glance:
             return None
         if {text.lower() for text in self.glance} <= set(BOOLEAN_VALUES):
-            markers = self.split[1]
-            return self._read(Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, markers))
+            return self._read(
+                Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, self.markers)
+            )
         if self.options.date_format or looks_like_date(self.glance[0]):
             dates = self._as_dates()
             if dates is not None:
@@ -70,11 +73,11 @@ class TextColumn:
         markers = self.options.markers
         column, codes = read_categories(self.name, self.texts, markers)
         typed = Typed(column, codes)
-        if found := sorted(
-            shared.intersection(map(str.strip, self.texts.values)) if shared else ()
-        ):
-            column_, array = read_categories(self.name, self.texts, (*markers, *found))
-            typed = Typed(column_, array, as_label=(column.values, codes))
+        found = sorted(shared.intersection(self.markers))
+        if found:
+            as_label = (column.values, codes)
+            column, codes = read_categories(self.name, self.texts, (*markers, *found))
+            typed = Typed(column, codes, as_label=as_label)
         if not typed.column.values and not chosen and not found:
             empty = Column(self.name, Kind.NUMBER, markers=markers)
             return Typed(empty, np.full(len(codes), np.nan))
@@ -91,28 +94,25 @@ class TextColumn:
         return replace(self.as_categories(set(), chosen=True), doubt=doubt)
 
     def _as_dates(self) -> Typed | None:
-        values, markers = self.split
-        readings = date_readings(arrow.from_texts(values), self.options.date_format)
+        readings = date_readings(self.present, self.options.date_format)
         if len(readings) > 1:
             first, second = (reading.formats[0] for reading in readings)
             return self._doubted(
-                f"Column {self.name!r} has dates such as {min(values)!r}, which could "
-                f"be day first or month first. Give --date-format '{first}' or "
+                f"Column {self.name!r} has dates such as {min(self.values)!r}, which "
+                f"could be day first or month first. Give --date-format '{first}' or "
                 f"--date-format '{second}'."
             )
         if not readings:
             return None
         per_text = np.full(len(self.texts.distinct), np.nan)
-        per_text[[t.strip() not in markers for t in self.texts.values]] = readings[
-            0
-        ].seconds
+        per_text[~self.marked] = readings[0].seconds
         column = Column(
-            self.name, Kind.DATE, (), markers, date_formats=readings[0].formats
+            self.name, Kind.DATE, (), self.markers, date_formats=readings[0].formats
         )
         return Typed(column, self.texts.spread(per_text))
 
     def _as_numbers(self, decimals: set[str], delimiter: str | None) -> Typed | None:
-        values, markers = self.split
+        values, markers = self.values, self.markers
         form, note = self.formats[0], None
         if len(self.formats) > 1:
             example = min(v for v in values if "." in v or "," in v)
@@ -140,7 +140,7 @@ class TextColumn:
         for kind, fits in (("numbers", _is_figure), ("dates", looks_like_date)):
             if sum(map(fits, self.glance)) < max(_MANY_VALUES, len(self.glance) / 2):
                 continue
-            values = self.split[0]
+            values = self.values
             odd = sorted({value for value in values if not fits(value)})
             start = f"Column {self.name!r} holds {kind}"
             if problem := _problem(kind, values, odd, self.options.decimal):

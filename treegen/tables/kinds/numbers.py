@@ -17,9 +17,10 @@ _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪¢])"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
 _DRESSED = re.compile(
     rf"(?P<open>\()?[-+−]?(?P<before>{_CURRENCY})?\s?[-+−]?"
-    rf"[.,]?\d(?:[\d.,]|[{_GROUP_MARKS}]\d)*(?:[eE][-+]?\d+)?"
+    rf"[.,]?\d(?:[\d.,．]|[{_GROUP_MARKS}]\d)*(?:[eE][-+]?\d+)?"
     rf"\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,3}})?|°)?(?(open)\))"
 )
+_TYPOGRAPHIC = (("−", "-"), ("．", "."))
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 # With fewer values, `4WD` and `36 months` serve as well as categories.
 _VALUES_FOR_A_UNIT = 10
@@ -83,9 +84,14 @@ def _replacements(values: Sequence[str]) -> tuple[tuple[str, str], ...] | None:
     replacements = [(unit, "") for unit in units]
     if bracketed:
         replacements += [("(", "-"), (")", "")]
-    if any("−" in value for value in values):
-        replacements.append(("−", "-"))
+    marks = set("".join(values))
+    replacements += [pair for pair in _TYPOGRAPHIC if pair[0] in marks]
     return tuple(replacements)
+
+
+def has_comma_number(texts: Any) -> bool:
+    pattern = r"^\PL*(\pL{1,2}\$ ?)?\d*,\d"
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def has_leading_zero(texts: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from treegen.tree import arrow
 from treegen.tree.arrays import Array, factorize
@@ -20,6 +21,7 @@ _RARER_MARKERS = frozenset(
     | {"---", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
 )
 MARKERS = COMMON_MARKERS | _RARER_MARKERS
+_SORTED_MARKERS = tuple(sorted(MARKERS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,10 @@ class Texts:
         return list(self.distinct.to_pylist())
 
     @cached_property
+    def trimmed(self) -> Any:
+        return pc.utf8_trim_whitespace(self.distinct)
+
+    @cached_property
     def counts(self) -> Array:
         return np.bincount(self.positions + 1, minlength=len(self.distinct) + 1)[1:]
 
@@ -68,16 +74,15 @@ class Texts:
 
 
 def split_markers(
-    texts: Sequence[str], given: Sequence[str]
-) -> tuple[list[str], tuple[str, ...]]:
-    """The trimmed texts that are values, and `given` plus the markers among them."""
-    values, found = [], set()
-    for text in map(str.strip, texts):
-        if text.lower() in MARKERS:
-            found.add(text)
-        elif text not in given:
-            values.append(text)
-    return values, with_markers(given, found)
+    trimmed: Any, given: Sequence[str]
+) -> tuple[Any, tuple[str, ...], Array]:
+    """The texts that are values, `given` plus the markers found, and which is which."""
+    marked = arrow.among(pc.ascii_lower(trimmed), _SORTED_MARKERS)
+    marked |= arrow.among(trimmed, given)
+    if not marked.any():
+        return trimmed, tuple(given), marked
+    found = set(trimmed.filter(arrow.from_numpy(marked)).to_pylist())
+    return trimmed.filter(arrow.from_numpy(~marked)), with_markers(given, found), marked
 
 
 def with_markers(given: Sequence[str], found: set[str]) -> tuple[str, ...]:

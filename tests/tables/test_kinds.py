@@ -1,0 +1,116 @@
+from datetime import date
+
+import pytest
+
+from tests.tables.samples import read, read_column, values_of
+from treegen import TreegenError
+from treegen.tables.reader import read_table
+from treegen.tables.roles import assign_roles
+from treegen.tree.cells import to_seconds
+
+MANY = [str(number) for number in range(100, 130)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.5", " ", "NA", "Not Available", "?", "-"], [1.5, *[None] * 5]),
+        (["0.1", "1e-320", "9007199254740993"], [0.1, 1e-320, 9007199254740992.0]),
+        (["1,5", "1,0573E+12", "2"], [1.5, 1.0573e12, 2]),
+        (["1,234", "12"], [1234, 12]),
+        (["1,23,456.5", "7"], [123456.5, 7]),
+        (["1'234.5", "−3"], [1234.5, -3]),
+        (["４．５", "1"], [4.5, 1]),
+        (["0", "0.5", "007.25"], [0, 0.5, 7.25]),
+        (["007", "12"], ["007", "12"]),
+        (["1", "2", "3+"], ["1", "2", "3+"]),
+        (["$5", "€5"], ["$5", "€5"]),
+        (["2WD", "4WD"], ["2WD", "4WD"]),
+        (["1_000", "2_000"], ["1_000", "2_000"]),
+        (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
+        (["NA", "EU", "None", "", "?"], ["NA", "EU", "None", None, None]),
+        (["TRUE", "false", "NA"], ["true", "false", None]),
+        (["Yes", "yes", "YES ", "Yes", "no"], ["Yes", "Yes", "Yes", "Yes", "no"]),
+        (["hid", "hId", "had", "HAD"], ["hid", "hId", "had", "HAD"]),
+        (["a", "A", "b"], ["a", "A", "b"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["it's", "it’s", "l’eau"], ["it's", "it's", "l’eau"]),
+    ],
+)
+def test_cells_become_values(tmp_path, cells, expected):
+    assert values_of(read_column(tmp_path, cells)) == expected
+
+
+def test_markers_are_recorded_and_shared_with_categories_but_not_the_label(tmp_path):
+    table = read(tmp_path, "x,c,y\n1,NA,NA\nNA,u,EU\n2,None,EU\n")
+    assert table.schema[0].markers == ("", "?", "NA")
+    assert values_of(table, 1) == [None, "u", "None"]
+    assert assign_roles(table).classes == ("EU", "NA")
+
+
+def test_the_missing_option_covers_every_kind(tmp_path):
+    table = read(tmp_path, "x,c\n-999.0,n/k\n1,u\nn/k,-999\n", missing=["-999", "n/k"])
+    assert values_of(table, 0) == [None, 1, None]
+    assert values_of(table, 1) == [None, "u", None]
+
+
+@pytest.mark.parametrize("slip", ["pending", "about 12"])
+def test_a_slip_among_many_numbers_is_missing_and_reported(tmp_path, slip):
+    table = read_column(tmp_path, [*MANY, slip])
+    assert values_of(table)[-2:] == [129, None]
+    assert repr(slip) in table.notes[0]
+
+
+def test_a_band_among_many_numbers_makes_categories(tmp_path):
+    table = read_column(tmp_path, [*MANY, "130+"])
+    assert table.schema[0].kind == "category"
+    assert "'130+'" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause", "option", "first"),
+    [
+        (["1,234", "12"], "--decimal", {"decimal": ","}, 1.234),
+        (["1.234", "12"], "--decimal", {"decimal": ","}, 1234),
+        (
+            ["01/02/2024", "03/04/2024"],
+            "--date-format '%d/%m/%Y'",
+            {"date_format": "%m/%d/%Y"},
+            to_seconds(date(2024, 1, 2)),
+        ),
+        (["1.5", "2,5", *MANY], "both decimal", {"categorical": "x"}, "1.5"),
+        (["5-", *MANY], "minus sign last", {"missing": "5-"}, None),
+    ],
+)
+def test_an_unclear_column_is_an_error_once_used(tmp_path, cells, cause, option, first):
+    table = read_column(tmp_path, cells, delimiter=";")
+    with pytest.raises(TreegenError, match=cause):
+        assign_roles(table)
+    settled = read_column(tmp_path, cells, delimiter=";", **option)
+    assert values_of(settled)[0] == first
+    assert not settled.doubts
+
+
+def test_an_unclear_column_may_be_ignored(tmp_path):
+    table = read(tmp_path, "d,x,y\n01/02/2024,1,a\n03/04/2024,2,b\n")
+    assert [column.name for column in assign_roles(table, ignore="d").columns] == ["x"]
+
+
+def test_another_column_settles_the_decimal_mark(tmp_path):
+    assert values_of(read(tmp_path, "x;z\n1.234;0,5\n12;1,25\n")) == [1234, 12]
+    assert values_of(read(tmp_path, "x;z\n1.234;0.5\n12;1.25\n")) == [1.234, 12]
+
+
+def test_a_date_format_makes_dates_of_digits(tmp_path):
+    table = read_column(tmp_path, ["20240131", ""], date_format="%Y%m%d")
+    assert values_of(table) == [to_seconds(date(2024, 1, 31)), None]
+
+
+def test_categorical_keeps_the_text_of_a_file_and_spells_a_table(tmp_path):
+    assert values_of(read_column(tmp_path, ["1.0", "2"], categorical=" X")) == [
+        "1.0",
+        "2",
+    ]
+    table = read_column(tmp_path, ["1.0", "", "2.5"])
+    assert read_table(table) is table
+    assert values_of(read_table(table, categorical=["x"])) == ["1", None, "2.5"]
