@@ -15,6 +15,7 @@ from treegen.tree.arrays import Array, Indices
 from treegen.tree.cells import spell
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_FEW_ROWS = 10
 
 
 def tidy(block: Block, source: Source) -> tuple[Block, Counter[str]]:
@@ -68,4 +69,6 @@ def _is_total(block: Block, row: int) -> bool:
     column, word = next(words, (None, ""))
     if not _TOTAL.fullmatch(word) or next(words, None) is not None:
         return False
-    return bool(_among(column, [word]).sum() == 1)
+    # In a few rows, a category may be called that and occur once by chance.
+    plausible = row >= _FEW_ROWS or not all(_text(c[row]) for c in block.columns)
+    return plausible and bool(_among(column, [word]).sum() == 1)

@@ -18,13 +18,12 @@ from treegen.tree.names import fold, list_names
 def open_workbook(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
     notes = []
     try:
-        workbook = python_calamine.CalamineWorkbook.from_filelike(
-            stream, load_merged_cells=False
-        )
+        workbook = python_calamine.CalamineWorkbook.from_filelike(stream)
         sheets = workbook.sheet_names
         rows: list[list[Any]] = []
         for candidate in _candidates(workbook, name, options.sheet):
-            cells = workbook.get_sheet_by_name(candidate).to_python()
+            page = workbook.get_sheet_by_name(candidate, load_merged_cells=False)
+            cells = page.to_python()
             # A cover page has one column, or hardly a row.
             is_table = len(cells) > 2 and len(cells[0]) > 1
             if is_table or not rows:

@@ -54,7 +54,7 @@ def open_parquet(stream: IO[bytes], name: str) -> Source:
         file = pyarrow.parquet.ParquetFile(
             stream, pre_buffer=False, buffer_size=1 << 16
         )
-    except pa.ArrowException as error:
+    except (pa.ArrowException, UnicodeError) as error:
         raise TreegenError(f"Cannot read {name} as Parquet: {error}") from error
     # pandas saves an index without a name as a last column.
     names = [
@@ -62,13 +62,14 @@ def open_parquet(stream: IO[bytes], name: str) -> Source:
         for column in file.schema_arrow.names
         if not re.fullmatch(r"__index_level_\d+__", column)
     ]
+    kept = set(names)
     size = max(_CELLS_PER_BLOCK // max(len(names), 1), 4096)
 
     def jobs() -> Iterator[Job]:
         try:
             for batch in file.iter_batches(size):
+                batch.validate(full=True)
                 columns = zip(batch.schema.names, batch.columns, strict=True)
-                kept = set(names)
                 yield partial(Block, [unwrap(c) for n, c in columns if n in kept])
         except pa.ArrowException as error:
             raise TreegenError(f"Cannot read {name} as Parquet: {error}") from error

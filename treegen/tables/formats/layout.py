@@ -134,6 +134,8 @@ def _header_under_title(
     for above, at in pairwise(early):
         if not is_full(at):
             continue
+        if used > 2 and sum(is_full(row) for row in early if row < at) > 1:
+            break  # What lies above is a table already.
         after_gap = at > above + 1
         # Group names span columns, so they repeat or leave blanks.
         under_groups = above == first_full and len(set(rows[above])) < len(
@@ -145,7 +147,8 @@ def _header_under_title(
         if evidence.only_names and all(rows[at][1:used]) and rows[at] != rows[early[0]]:
             return at
         is_sparse = after_gap or sum(map(bool, rows[above])) <= max(1, used // 2)
-        named = evidence.names or (evidence.new and not evidence.figures)
+        titled = evidence.new or rows[early[0]][0]
+        named = evidence.names or (titled and not evidence.figures)
         if at == first_full and is_sparse and named and not evidence.familiar:
             return at
     return None
