@@ -18,11 +18,14 @@ def render(template: str, /, **values: Any) -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDERS),
         autoescape=jinja2.select_autoescape(("html.j2", "svg.j2")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
+    environment.filters["apply"] = lambda value, function: function(value)
+    return environment

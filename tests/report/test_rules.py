@@ -13,7 +13,7 @@ from treegen.tree.columns import Column, Kind
 from treegen.tree.draft import Draft
 from treegen.tree.nodes import Leaf
 
-MANY = (*COLUMNS, Column("town", Kind.CATEGORY, tuple("abcdefgh")))
+MANY = (*COLUMNS, Column("town", Kind.CATEGORY, tuple("abcdefghijkl")))
 SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

@@ -19,7 +19,7 @@ _CONFUSING = re.compile(
 )
 _ONLY_UNSEEN = Subset(frozenset(), missing=False, unseen=True)
 # Up to this many values are listed even where it is shorter to list the others.
-_SHORT_LIST = 4
+_SHORT_LIST = 6
 
 
 def node_rules(tree: Tree) -> list[str]:
@@ -28,24 +28,25 @@ def node_rules(tree: Tree) -> list[str]:
     A row ends at a split only by abstaining. A split where none can has the rule of
     the rows that pass through it.
     """
-    return [" and ".join(parts) or "always" for parts in node_conditions(tree)]
+    rules = node_conditions(tree, abstaining=tree.abstains)
+    return [" and ".join(parts) or "always" for parts in rules]
 
 
-def node_conditions(tree: Tree) -> list[list[str]]:
+def node_conditions(tree: Tree, *, abstaining: bool = False) -> list[list[str]]:
     """The parts of each node's rule, one for each column on its path."""
 
     @cache
-    def condition(column: int, allowed: Allowed) -> str:
-        return _condition(tree.columns[column], allowed)
+    def words(column: int, allowed: Allowed) -> str:
+        return condition(tree.columns[column], allowed)
 
     rules = []
     for index, region in regions(tree):
         node = tree.nodes[index]
-        if tree.abstains and isinstance(node, CategorySplit):
+        if abstaining and isinstance(node, CategorySplit):
             arriving = allowed_at(tree, node.column, region)
             if isinstance(arriving, Subset) and arriving.unseen:
                 region = {**region, node.column: _ONLY_UNSEEN}
-        parts = [condition(column, allowed) for column, allowed in region.items()]
+        parts = [words(column, allowed) for column, allowed in region.items()]
         rules.append([part for part in parts if part])
     return rules
 
@@ -72,8 +73,8 @@ def shorter_list(column: Column, codes: frozenset[int]) -> tuple[list[str], bool
     return [column.values[code] for code in sorted(listed)], others
 
 
-def _condition(column: Column, allowed: Allowed) -> str:
-    """Empty where every value meets it."""
+def condition(column: Column, allowed: Allowed, *, alone: bool = False) -> str:
+    """Empty where every value meets it. One that stands alone needs no brackets."""
     name = quoted(column.name)
     if allowed.is_empty:
         return f"{name} is impossible"
@@ -88,7 +89,8 @@ def _condition(column: Column, allowed: Allowed) -> str:
         choices = _subset(name, column, allowed)
     if allowed.missing:
         choices.append("missing" if choices else f"{name} is missing")
-    return f"({' or '.join(choices)})" if len(choices) > 1 else choices[0]
+    text = " or ".join(choices)
+    return text if alone or len(choices) == 1 else f"({text})"
 
 
 def _interval(name: str, column: Column, allowed: Interval) -> list[str]:

@@ -92,5 +92,11 @@ class Tree:
             [n.probabilities if isinstance(n, Leaf) else none for n in self.nodes]
         )
 
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        from treegen.report.views.show import notebook_svg
+
+        return notebook_svg(self)
+
     def __repr__(self) -> str:
         return f"<Tree for {self.label!r}: {self.n_leaves} leaves, depth {self.depth}>"

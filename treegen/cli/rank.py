@@ -1,0 +1,40 @@
+"""`treegen rank`"""
+
+from typing import Any
+
+import click
+
+from treegen.cli import options, sources
+from treegen.cli.console import deliver, protect_inputs, say
+from treegen.errors import TreegenError
+from treegen.report.wording import to_json
+
+# The other learning options shape a tree, and ranking grows none.
+_USED = ("label", "ignore", "keep", "categorical", "class_weight")
+_choosing = options.OptionSet(*(o for o in options.learning.options if o.name in _USED))
+
+
+@options.reading
+@_choosing
+@click.command("rank")
+@click.argument("table")
+@click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+@options.output
+def command(table: str, as_json: bool, output: str | None, **values: Any) -> None:
+    """List the columns by information gain and gain ratio.
+
+    \b
+    treegen rank mushrooms.csv
+    """
+    from treegen.learn.options import LearningOptions
+    from treegen.learn.training import read_examples
+    from treegen.report.ranking import rank_examples
+
+    protect_inputs(output, table)
+    if sources.is_saved_tree(table):
+        raise TreegenError(f"{table} is a saved tree. `treegen rank` takes a table.")
+    learning, _ = LearningOptions.split(_choosing.given(values))
+    examples = read_examples(table, learning, options.reading.given(values))
+    say("\n".join(examples.notes))
+    ranking = rank_examples(examples, learning)
+    deliver(to_json(ranking.as_dict()) if as_json else repr(ranking), output)

@@ -1,0 +1,27 @@
+"""How much each column does for a tree."""
+
+import numpy as np
+
+from treegen.tree.arrays import Floats
+from treegen.tree.model import Tree
+from treegen.tree.nodes import Leaf
+
+
+def importances(tree: Tree) -> dict[str, float]:
+    """Each column's share of the information that the splits gain, largest first."""
+    bits = information(np.array([node.weights for node in tree.nodes])).tolist()
+    gains = [0.0] * len(tree.columns)
+    for node, before in zip(tree.nodes, bits, strict=True):
+        if not isinstance(node, Leaf):
+            after = sum(bits[child] for child in node.children)
+            gains[node.column] += max(before - after, 0.0)
+    total = sum(gains) or 1.0
+    order = sorted(range(len(gains)), key=lambda column: -gains[column])
+    return {tree.columns[column].name: gains[column] / total for column in order}
+
+
+def information(weights: Floats) -> Floats:
+    """Entropy times weight, in bits, for each row of class weights."""
+    totals = weights.sum(axis=-1, keepdims=True)
+    rarity = np.divide(totals, weights, out=np.ones_like(weights), where=weights > 0)
+    return np.asarray((weights * np.log2(rarity)).sum(axis=-1))

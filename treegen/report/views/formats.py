@@ -1,0 +1,31 @@
+"""The formats in which a tree can be shown."""
+
+from pathlib import Path
+
+from treegen.errors import TreegenError
+from treegen.files import FilePath
+
+FORMATS = ("text", "rules", "mermaid", "dot", "svg", "png", "html")
+
+_BY_SUFFIX = {
+    **{".txt": "text", ".mmd": "mermaid", ".mermaid": "mermaid"},
+    **{".dot": "dot", ".gv": "dot", ".svg": "svg", ".png": "png"},
+    **{".html": "html", ".htm": "html"},
+}
+
+
+def choose_format(format: str | None, output: FilePath | None) -> str:
+    """The format that was asked for, else the one that the file's name implies."""
+    if format is not None:
+        if format not in FORMATS:
+            raise TreegenError(
+                f"--format is one of {', '.join(FORMATS)}, not {format!r}."
+            )
+        return format
+    suffix = Path(output or "").suffix.lower()
+    if suffix and suffix not in _BY_SUFFIX:
+        raise TreegenError(
+            f"A tree cannot be shown as {suffix}. Name the file .svg, .png, .html, "
+            ".txt, .mmd or .dot, or give --format."
+        )
+    return _BY_SUFFIX.get(suffix, "text")
