@@ -8,6 +8,11 @@ from treegen.errors import TreegenError as TreegenError
 if TYPE_CHECKING:
     from treegen.backends.generate import generate as generate
     from treegen.learn.training import train as train
+    from treegen.report.evaluation.trials import evaluate as evaluate
+    from treegen.report.ranking import rank as rank
+    from treegen.report.views.show import show as show
+    from treegen.scikit.estimator import TreeClassifier as TreeClassifier
+    from treegen.scikit.importer import from_sklearn as from_sklearn
     from treegen.tables.reader import read_table as read_table
     from treegen.tables.table import Table as Table
     from treegen.tree.model import Tree as Tree
@@ -18,10 +23,15 @@ if TYPE_CHECKING:
 _HOMES = {
     "Table": "tables.table",
     "Tree": "tree.model",
+    "TreeClassifier": "scikit.estimator",
+    "evaluate": "report.evaluation.trials",
+    "from_sklearn": "scikit.importer",
     "generate": "backends.generate",
     "load": "tree.storage",
+    "rank": "report.ranking",
     "read_table": "tables.reader",
     "save": "tree.storage",
+    "show": "report.views.show",
     "train": "learn.training",
 }
 

@@ -1,0 +1,1 @@
+"""Working with scikit-learn, which only this package imports."""
