@@ -10,11 +10,12 @@ from treegen.errors import TreegenError
 from treegen.parallel import parallel_map
 from treegen.tables.formats.opening import open_source
 from treegen.tables.formats.source import Source
-from treegen.tables.gathering import Declared, Gathered, Gatherer, Numbers
+from treegen.tables.gathering import Gatherer
 from treegen.tables.kinds.inference import TextColumn, Typed
 from treegen.tables.kinds.texts import MARKERS, Texts, with_markers
 from treegen.tables.labels import spell_values
 from treegen.tables.options import ReadingOptions, find_names
+from treegen.tables.parts import Declared, Gathered, Numbers
 from treegen.tables.table import Table
 from treegen.tables.wording import counted
 from treegen.tree.arrays import read_array

@@ -1,0 +1,85 @@
+"""What one block of a column becomes, and how the blocks are joined."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.tables.kinds.texts import Texts
+from treegen.tree.arrays import Floats
+from treegen.tree.columns import Column, Kind
+
+
+@dataclass(frozen=True)
+class Guess:
+    """How a sample suggests that a column of text is numbers."""
+
+    column: Column
+    # The sample had no decimal or thousands mark.
+    whole: bool
+    # The decimal mark that the sample proves.
+    decimal: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    values: list[Any]
+    texts: Texts
+
+
+class Unusable:
+    """Lists, bytes, durations and the like, which a tree cannot test."""
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    kind: Kind
+    values: Floats
+    markers: frozenset[str] = frozenset()
+    from_text: bool = False
+    # It has a point, and the sample did not prove that to be a decimal mark.
+    unproven: bool = False
+
+
+Part = Numbers | Texts | Declared | Unusable
+
+
+@dataclass
+class Gathered:
+    """The parts of one column. Numbers are joined as they come, and the rest later."""
+
+    guess: Guess | None = None
+    parts: list[Part] = field(default_factory=list)
+    sorts: set[object] = field(default_factory=set)
+    markers: set[str] = field(default_factory=set)
+    unproven: bool = False
+    # It grows in place, where a list of arrays would be copied whole at the end.
+    buffer: bytearray = field(default_factory=bytearray)
+
+    def add(self, part: Part) -> None:
+        if not isinstance(part, Numbers):
+            self.sorts.add(type(part))
+            self.parts.append(part)
+            return
+        self.sorts.add((part.kind, part.from_text))
+        self.markers |= part.markers
+        self.unproven |= part.unproven
+        first = self.parts[0] if self.parts else None
+        if not isinstance(first, Numbers):
+            self.parts.append(part)
+            return
+        for piece in (part,) if self.buffer else (first, part):
+            self.buffer += np.ascontiguousarray(piece.values).data.cast("B")
+
+    def joined(self) -> Part:
+        first = self.parts[0]
+        if isinstance(first, Numbers):
+            values = np.frombuffer(self.buffer) if self.buffer else first.values
+            return replace(first, values=values, markers=frozenset(self.markers))
+        if Unusable in self.sorts:
+            return Unusable()
+        declared = [part for part in self.parts if isinstance(part, Declared)]
+        texts = [part for part in self.parts if isinstance(part, Texts)]
+        whole = Texts.join(texts + [part.texts for part in declared])
+        listed = list(dict.fromkeys(v for part in declared for v in part.values))
+        return Declared(listed, whole) if declared else whole
