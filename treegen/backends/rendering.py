@@ -18,7 +18,7 @@ def _environment() -> jinja2.Environment:
     # The wheel holds the templates inside the package, and a clone beside it.
     installed = _PACKAGE / "templates"
     folder = installed if installed.is_dir() else _PACKAGE.parent / "templates"
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(folder),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -26,3 +26,5 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
+    environment.filters["apply"] = lambda value, function: function(value)
+    return environment

@@ -14,17 +14,19 @@ _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|\[([^]]+)\]|([^.]+)'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern}))*")
 
 
+def is_nameable(dialect: Dialect, name: str) -> bool:
+    return (
+        0 < len(name.encode()) <= (dialect.longest_name_bytes or math.inf)
+        and re.search(dialect.unnameable, name, re.DOTALL) is None
+    )
+
+
 def quote_name(dialect: Dialect, name: str) -> str:
     """A column or table name."""
-    longest = dialect.longest_name_bytes or math.inf
-    if not name or re.search(dialect.unnameable, name, re.DOTALL):
+    if not is_nameable(dialect, name):
         raise TreegenError(
-            f"{name!r} cannot be a name in {dialect.engines}. Rename the column."
-        )
-    if len(name.encode()) > longest:
-        raise TreegenError(
-            f"PostgreSQL would cut the name {name!r} to {longest} bytes. Shorten it, "
-            "or choose another engine with --dialect."
+            f"{name!r} cannot be a name in SQL for {dialect.engines}: it is empty, too "
+            "long, or holds a character that names may not. Rename the column."
         )
     if dialect.bare_plain_names and _PLAIN_NAME.fullmatch(name):
         return name if name not in KEYWORDS else f'"{name}"'

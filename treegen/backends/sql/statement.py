@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from treegen.backends.comments import header, support
 from treegen.backends.literals import check_integer_labels, decimal
+from treegen.backends.names import snake_case
 from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.backends.sql.case import case_lines
 from treegen.backends.sql.dialects import DIALECTS, find_dialect
 from treegen.backends.sql.predicates import Predicates
 from treegen.backends.sql.quoting import (
+    is_nameable,
     quote_name,
     quote_number,
     quote_table,
@@ -87,6 +89,11 @@ class Statement:
         taken = {beside.lower()}
         for position, label in enumerate(self.tree.classes):
             stem = f"proba_{str(label).lower() if isinstance(label, bool) else label}"
+            if (
+                not is_nameable(self.dialect, f"{stem}_{position}")
+                or stem[-1].isspace()
+            ):
+                stem = snake_case(stem)
             name, number = stem, 1
             while name.lower() in taken:
                 number += 1
