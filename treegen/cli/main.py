@@ -9,7 +9,7 @@ import click
 from treegen.errors import TreegenError
 
 # Each has a module of its name here, which holds a `command`.
-COMMANDS = ("compile", "train", "predict", "evaluate", "show", "rank")
+COMMANDS = ("compile", "train", "predict", "evaluate", "show", "rank", "verify")
 
 
 class _Commands(click.Group):

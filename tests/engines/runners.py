@@ -1,0 +1,100 @@
+"""Every way to run generated code, by the executors that `treegen verify` uses."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pytest
+
+from tests.support import unavailable
+from treegen.backends.generate import emit
+from treegen.backends.program import CodeOptions, Program
+from treegen.verify.checks import check_probes
+from treegen.verify.comparison import Tally
+from treegen.verify.executors.base import Unavailable, executor_for
+from treegen.verify.rows import Rows
+
+STRICT_FLAGS = {
+    "java": ("--release", "8", "-encoding", "ascii", "-Xlint:all,-options", "-Werror"),
+    "c": (
+        *("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow"),
+        *("-Wcast-qual", "-Wwrite-strings", "-Wstrict-prototypes", "-Werror"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Runner:
+    target: str
+    dialect: str | None = None
+    # The fixture that gives the SQL engine.
+    engine: str | None = None
+    # Random trees that it takes in the quick suite; none, if all its tests are slow.
+    examples: int = 25
+
+    def __str__(self):
+        return "-".join(filter(None, (self.target, self.dialect, self.engine)))
+
+    def bound(self, request):
+        engine = self.engine and request.getfixturevalue(f"{self.engine}_engine")
+        return BoundRunner(self, engine)
+
+
+RUNNERS = (
+    Runner("python"),
+    Runner("sql", "portable", "sqlite", 40),
+    Runner("sql", "portable", "duckdb"),
+    Runner("sql", "portable", "postgres"),
+    Runner("sql", "sqlite", "sqlite"),
+    Runner("sql", "duckdb", "duckdb"),
+    Runner("sql", "postgres", "postgres"),
+    Runner("sql", "mysql", "mariadb"),
+    Runner("sql", "clickhouse", "clickhouse", 10),
+    Runner("sql", "spark", "spark", 0),
+    Runner("dbt", "portable", "sqlite"),
+    Runner("javascript", examples=10),
+    Runner("java", examples=2),
+    Runner("c", examples=10),
+)
+RUNNER_PARAMS = [
+    pytest.param(
+        runner, id=str(runner), marks=[] if runner.examples else pytest.mark.slow
+    )
+    for runner in RUNNERS
+]
+
+
+@dataclass(frozen=True)
+class BoundRunner:
+    spec: Runner
+    engine: object
+
+    @contextmanager
+    def executor(self, tree, **options):
+        target = self.spec.target
+        if target == "sql" and options.get("proba"):
+            options.setdefault("select_from", "scored")
+        program = Program(tree, CodeOptions(self.spec.dialect, **options))
+        engine = [self.engine] if self.engine else []
+        executor = executor_for(target)(program, emit(program, target), *engine)
+        if target in STRICT_FLAGS:
+            executor.flags = STRICT_FLAGS[target]
+        try:
+            with executor:
+                yield executor
+        except Unavailable as error:
+            unavailable(str(error))
+
+    def answers(self, tree, rows, **options):
+        with self.executor(tree, **options) as executor:
+            return executor.run(Rows.of(tree.columns, rows))
+
+    def assert_agrees(self, tree, rows=(), probes=True, **options):
+        """On `rows`, which are dicts, and on the tree's probes."""
+        with self.executor(tree, **options) as executor:
+            tally = Tally(tree, executor.program.options.proba)
+            if rows:
+                given = Rows.of(tree.columns, rows)
+                tally.add(given, executor.run(given))
+            for checked in (tally, check_probes(executor) if probes else tally):
+                assert not checked.first, f"{checked.first[0]}\n{executor.code[:5000]}"
+            assert checked.rows

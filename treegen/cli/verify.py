@@ -1,0 +1,155 @@
+"""`treegen verify`"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treegen.backends.targets import TARGET_NAMES, TARGETS, target_for_file
+from treegen.cli import options
+from treegen.errors import TreegenError
+
+if TYPE_CHECKING:
+    from treegen.verify.comparison import Tally
+    from treegen.verify.rows import Answer
+
+
+@options.reading
+@options.code
+@click.command("verify")
+@click.argument("tree_file", metavar="TREE")
+@click.argument("table_file", metavar="[TABLE]", required=False)
+@click.option(
+    "--target",
+    type=click.Choice(TARGET_NAMES, case_sensitive=False),
+    help="Default: by the extension of --code, sql with --db, else python.",
+)
+@click.option("--code", "code_file", metavar="FILE", help="Run this file's code.")
+@click.option("--db", metavar="URL", help="Run the SQL in this database, read-only.")
+@click.option("--table", metavar="NAME", help="The table of --db to check on.")
+def command(**values: Any) -> None:
+    """Run generated code and compare it with a saved tree.
+
+    The code answers probe rows made from the tree, and the rows of TABLE.
+    The exit status is 1 if any answer differs.
+
+    \b
+    treegen verify tree.json mushrooms.csv --target sql
+    treegen verify tree.json --code deployed/model.py
+    treegen verify tree.json --db postgresql://ann@db/shop --table orders
+    """
+    from treegen.verify.executors.base import CodeFailed
+
+    differing = 0
+    try:
+        for title, tally in _check(values):
+            click.echo("\n".join(_report(title, tally)))
+            differing += tally.differing
+    except CodeFailed as error:
+        click.echo(f"Failed: the code does not run. {error}")
+        sys.exit(1)
+    if differing:
+        click.echo("Failed: the code disagrees with the tree.")
+        sys.exit(1)
+    click.echo("Passed: the code agrees with the tree.")
+
+
+def _check(values: dict[str, Any]) -> Iterator[tuple[str, "Tally"]]:
+    from treegen.backends.generate import emit
+    from treegen.backends.program import CodeOptions, Program
+    from treegen.databases.connection import connect
+    from treegen.tree.storage import load
+    from treegen.verify import checks
+    from treegen.verify.engines.servers import engine_beside
+    from treegen.verify.executors.base import Executor, executor_for
+    from treegen.verify.executors.sql import SqlExecutor, options_for_running
+
+    target = _choose_target(values)
+    table_file, code_file = values["table_file"], values["code_file"]
+    tree = load(values["tree_file"])
+    code = None if code_file is None else _read_code(code_file)
+    wanted = CodeOptions(**options.code.given(values))
+    wanted.check(target)
+    if target == "java" and code_file is not None and wanted.name is None:
+        wanted = replace(wanted, name=Path(code_file).stem)
+    if target == "sql" and wanted.proba and wanted.select_from is None:
+        wanted = replace(wanted, select_from="checked_rows")
+
+    with ExitStack() as stack:
+        runner = executor_for(target)
+        database = stack.enter_context(connect(values["db"])) if values["db"] else None
+        if issubclass(runner, SqlExecutor):
+            wanted = options_for_running(wanted, code, database)
+        program = Program(tree, wanted)
+        code = emit(program, target) if code is None else code
+        if issubclass(runner, SqlExecutor) and database is not None:
+            engine = stack.enter_context(engine_beside(database))
+            executor: Executor = (
+                in_database := stack.enter_context(runner(program, code, engine))
+            )
+            if (name := values["table"]) is not None:
+                yield (
+                    f"rows of {name}",
+                    checks.check_database(in_database, database, name),
+                )
+        else:
+            executor = stack.enter_context(runner(program, code))
+        if table_file is not None:
+            reading = options.reading.given(values)
+            yield (
+                f"rows of {table_file}",
+                checks.check_table(executor, table_file, **reading),
+            )
+        yield "probe rows", checks.check_probes(executor)
+
+
+def _choose_target(values: dict[str, Any]) -> str:
+    from treegen.databases.urls import is_url
+
+    if any(is_url(values[file] or "") for file in ("tree_file", "table_file", "table")):
+        raise TreegenError(
+            "Give a database as --db URL, and its table as --table NAME."
+        )
+    if values["table"] is not None and values["db"] is None:
+        raise TreegenError("--table names a table of --db URL. A file follows TREE.")
+    wants_sql = values["db"] or values["dialect"] or values["select_from"]
+    target: str = (
+        values["target"]
+        or target_for_file(values["code_file"] or "")
+        or ("sql" if wants_sql else "python")
+    )
+    if values["db"] is not None and "dialect" not in TARGETS[target].options:
+        raise TreegenError(f"--db runs SQL, so it does not suit --target {target}.")
+    if values["db"] == "":
+        raise TreegenError("--db cannot be empty.")
+    return target
+
+
+def _read_code(path: str) -> str:
+    try:
+        # A carriage return inside a SQL literal is part of the value.
+        return Path(path).read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise TreegenError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise TreegenError(f"{path} is not code in UTF-8.") from None
+
+
+def _report(title: str, tally: "Tally") -> Iterator[str]:
+    yield f"{tally.rows:,} {title}: {tally.differing:,} differ."
+    for number, row, expected, found in tally.first:
+        cells = ", ".join(f"{name}={value!r}" for name, value in row.items())
+        yield f"  Row {number:,}: {cells}"
+        yield f"    tree: {_spell(expected)}"
+        yield f"    code: {_spell(found)}"
+    if tally.differing > len(tally.first):
+        yield f"  ... and {tally.differing - len(tally.first):,} more."
+
+
+def _spell(answer: "Answer") -> str:
+    shares = "" if answer.probabilities is None else f" {list(answer.probabilities)}"
+    return answer.error or f"{answer.label!r}{shares}"

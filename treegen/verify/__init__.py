@@ -1,0 +1,1 @@
+"""Running generated code, and comparing it with the interpreter."""

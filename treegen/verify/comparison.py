@@ -1,0 +1,52 @@
+"""Counting the rows on which code and interpreter differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from treegen.tree.arrays import read_array
+from treegen.tree.interpreter import route
+from treegen.tree.model import Tree
+from treegen.tree.nodes import Leaf
+from treegen.verify.executors.base import CodeFailed
+from treegen.verify.rows import Answer, Rows
+
+_DIFFERENCES_KEPT = 5
+
+
+class Difference(NamedTuple):
+    # From 1.
+    number: int
+    row: dict[str, Any]
+    expected: Answer
+    found: Answer
+
+
+@dataclass
+class Tally:
+    tree: Tree
+    proba: bool
+    rows: int = 0
+    differing: int = 0
+    first: list[Difference] = field(default_factory=list)
+
+    def add(self, rows: Rows, found: Sequence[Answer]) -> None:
+        if len(found) != rows.count:
+            raise CodeFailed(f"It gave {len(found):,} answers to {rows.count:,} rows.")
+        tree = self.tree
+        by_node = [
+            Answer(tree.classes[node.label], node.probabilities if self.proba else None)
+            if isinstance(node, Leaf)
+            else Answer(None)
+            for node in tree.nodes
+        ]
+        arrays = [read_array(column, rows.raw[column.name]) for column in tree.columns]
+        for at, end in enumerate(route(tree, arrays, rows.count).tolist()):
+            if found[at] == by_node[end]:
+                continue
+            self.differing += 1
+            if len(self.first) < _DIFFERENCES_KEPT:
+                row = {name: values[at] for name, values in rows.raw.items()}
+                number = self.rows + at + 1
+                self.first.append(Difference(number, row, by_node[end], found[at]))
+        self.rows += rows.count

@@ -1,0 +1,1 @@
+"""Putting rows in front of a SQL engine, without writing to a user's database."""

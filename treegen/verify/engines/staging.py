@@ -1,0 +1,46 @@
+"""What every engine is given."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from treegen.backends.sql.dialects import DIALECTS
+from treegen.backends.sql.quoting import quote_name
+from treegen.databases.connection import Row
+from treegen.tree.columns import Kind
+from treegen.verify.rows import Value
+
+# By dialect: the types of a number, a category, a boolean and a date.
+_TYPES = {
+    "sqlite": ("REAL", "TEXT", "INTEGER", "TEXT"),
+    "postgres": ("float8", "text", "boolean", "timestamp"),
+    "mysql": ("DOUBLE", "TEXT CHARACTER SET utf8mb4", "INT", "DATETIME"),
+}
+
+
+class Staged(NamedTuple):
+    name: str
+    kind: Kind
+    values: Sequence[Value]
+
+
+# From the name of a table, or a subquery, to the query to run.
+Query = Callable[[str], str]
+
+
+class Engine(Protocol):
+    def run(self, query: Query, table: Sequence[Staged], count: int) -> list[Row]:
+        """Query the rows of `table`, with their positions as a first column."""
+
+
+def numbered(table: Sequence[Staged], count: int) -> list[Staged]:
+    return [Staged("treegen_row", Kind.NUMBER, list(map(float, range(count)))), *table]
+
+
+def declarations(dialect: str, table: Sequence[Staged]) -> list[tuple[str, str]]:
+    types = dict(zip(Kind, _TYPES[dialect], strict=True))
+    return [(quote_name(DIALECTS[dialect], c.name), types[c.kind]) for c in table]
+
+
+def iso_date(value: Value) -> Value:
+    return str(value) if isinstance(value, datetime) else value

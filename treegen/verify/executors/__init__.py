@@ -1,0 +1,1 @@
+"""One module per target, each with an `EXECUTOR` that runs its code."""

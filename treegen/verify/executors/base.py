@@ -1,0 +1,49 @@
+"""What every executor offers."""
+
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from importlib import import_module
+from typing import Self
+
+from treegen.backends.program import Program
+from treegen.errors import TreegenError
+from treegen.verify.rows import Answer, Rows
+
+
+class CodeFailed(TreegenError):
+    """The code did not compile, or did not run."""
+
+
+class Unavailable(TreegenError):
+    """This machine lacks what would run the code."""
+
+
+class Executor(ABC):
+    """Runs `code`, which should answer as `program` does. Use it in a `with`."""
+
+    def __init__(self, program: Program, code: str) -> None:
+        self.program, self.code = program, code
+        self.resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        try:
+            self.prepare()
+        except BaseException:
+            self.resources.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.resources.close()
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Compile or connect."""
+
+    @abstractmethod
+    def run(self, rows: Rows) -> list[Answer]: ...
+
+
+def executor_for(target: str) -> type[Executor]:
+    executor: type[Executor] = import_module(f"{__package__}.{target}").EXECUTOR
+    return executor

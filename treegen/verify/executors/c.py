@@ -1,0 +1,104 @@
+"""Generated C, on the system's compiler."""
+
+from collections.abc import Sequence
+from string import Template
+
+from treegen.backends.c import field_names, function_name
+from treegen.tree.columns import Kind
+from treegen.verify.executors.process import ProcessExecutor
+
+_DRIVER = Template("""
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include "generated.h"
+
+static char treegen_line[1 << 24];
+static char *treegen_cells[$count + 1];
+
+static inline double treegen_number(const char *cell) {
+    return *cell == '-' ? (double)NAN : strtod(cell + 1, NULL);
+}
+
+static inline int treegen_truth(const char *cell) {
+    return *cell == '-' ? -1 : cell[1] == '1';
+}
+
+static inline const char *treegen_text(char *cell) {
+    char *end = cell;
+    if (*cell == '-') return NULL;
+    for (const char *hex = cell + 1; *hex; hex += 2) {
+        const char pair[] = {hex[0], hex[1], 0};
+        *end++ = (char)strtol(pair, NULL, 16);
+    }
+    *end = 0;
+    return cell;
+}
+
+static inline void treegen_str(const char *label) {
+    putchar(label ? 's' : '-');
+    for (; label && *label; label++) printf("%02x", (unsigned)(unsigned char)*label);
+}
+
+static inline void treegen_int(long long label) {
+    if (label == LLONG_MIN) putchar('-'); else printf("i%lld", label);
+}
+
+static inline void treegen_bool(int label) {
+    if (label < 0) putchar('-'); else printf("b%d", label);
+}
+
+int main(void) {
+    while (fgets(treegen_line, sizeof treegen_line, stdin)) {
+        ${name}_row row = {0};
+        for (int treegen_at = 0; treegen_at <= $count; treegen_at++) {
+            char *treegen_from = treegen_at ? NULL : treegen_line;
+            treegen_cells[treegen_at] = strtok(treegen_from, " \\n");
+        }
+        $assignments
+        treegen_$label_type($name(&row));
+#if $proba
+        double out[$classes];
+        if (${name}_proba(&row, out)) {
+            for (int at = 0; at < $classes; at++) printf(" %.17g", out[at]);
+        }
+#endif
+        putchar('\\n');
+    }
+    return treegen_cells[$count] != NULL;
+}
+""")
+_READERS = {
+    Kind.NUMBER: "treegen_number",
+    Kind.DATE: "treegen_number",
+    Kind.CATEGORY: "treegen_text",
+    Kind.BOOLEAN: "treegen_truth",
+}
+
+
+class CExecutor(ProcessExecutor):
+    flags: Sequence[str] = ("-std=c99",)
+
+    def prepare(self) -> None:
+        tree, fields = self.program.original, field_names(self.program)
+        assignments = [
+            f"row.{fields[column.name]} = {_READERS[column.kind]}(treegen_cells[{at}]);"
+            for at, column in enumerate(tree.columns)
+            if column.name in fields
+        ]
+        driver = _DRIVER.substitute(
+            name=function_name(self.program),
+            count=len(tree.columns),
+            assignments="\n".join(assignments),
+            label_type=type(tree.classes[0]).__name__,
+            proba=int(self.program.options.proba),
+            classes=len(tree.classes),
+        )
+        self.write("generated.h", self.code)
+        self.write("driver.c", driver)
+        compiler = self.tool("gcc", "clang", "cc")
+        self.call([compiler, *self.flags, "driver.c", "-o", "driver", "-lm"])
+        self.command = (str(self.folder / "driver"),)
+
+
+EXECUTOR = CExecutor

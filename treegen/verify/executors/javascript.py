@@ -1,0 +1,52 @@
+"""Generated JavaScript, on node."""
+
+import json
+
+from treegen.backends.javascript import function_name
+from treegen.verify.executors.process import ProcessExecutor
+
+_DRIVER = """
+import { readFileSync } from "node:fs";
+import * as generated from "./generated.mjs";
+
+const { name, columns, classes } = JSON.parse(readFileSync("job.json", "utf8"));
+const readers = {
+  "-": () => null,
+  n: Number,
+  s: (hex) => Buffer.from(hex, "hex").toString(),
+  b: (digit) => digit === "1",
+  d: (seconds) => new Date(seconds * 1000),
+};
+const writers = {
+  string: (text) => "s" + Buffer.from(text).toString("hex"),
+  number: (whole) => "i" + whole,
+  boolean: (truth) => "b" + Number(truth),
+};
+const answers = readFileSync(0, "utf8").split("\\n").slice(0, -1).map((line) => {
+  const values = line ? line.split(" ").map((c) => readers[c[0]](c.slice(1))) : [];
+  const row = Object.fromEntries(columns.map((column, at) => [column, values[at]]));
+  const label = generated[name](row);
+  const shares = classes && generated[name + "Proba"](row);
+  const cells = shares ? classes.map((each) => shares[each]) : [];
+  const first = label === null ? "-" : writers[typeof label](label);
+  return [first, ...cells].join(" ") + "\\n";
+});
+process.stdout.write(answers.join(""));
+"""
+
+
+class JavaScriptExecutor(ProcessExecutor):
+    def prepare(self) -> None:
+        tree = self.program.original
+        job = {
+            "name": function_name(self.program),
+            "columns": [column.name for column in tree.columns],
+            "classes": tree.classes if self.program.options.proba else None,
+        }
+        self.command = (self.tool("node"), "driver.mjs")
+        self.write("generated.mjs", self.code)
+        self.write("driver.mjs", _DRIVER)
+        self.write("job.json", json.dumps(job))
+
+
+EXECUTOR = JavaScriptExecutor

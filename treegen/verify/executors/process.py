@@ -1,0 +1,83 @@
+"""Executors that build a small driver around the code, and pipe rows through it.
+
+A driver reads a line per row and writes a line per answer: the label, then any
+probabilities. Cells are separated by spaces, and each starts with its type:
+
+    -   missing, or no answer     s   text, as UTF-8 in hex     b   0 or 1
+    n   a number                  d   seconds since 1970        i   an integer label
+"""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from treegen.tree.cells import to_seconds
+from treegen.verify.executors.base import CodeFailed, Executor, Unavailable
+from treegen.verify.rows import Answer, Rows, Value
+
+_LINES_SHOWN = 12
+
+
+class ProcessExecutor(Executor):
+    # What starts the driver. `prepare` sets it.
+    command: Sequence[str]
+
+    def run(self, rows: Rows) -> list[Answer]:
+        columns = [map(encode, rows.typed(c)) for c in self.program.original.columns]
+        lines = list(map(" ".join, zip(*columns, strict=True))) or [""] * rows.count
+        output = self.call(self.command, "\n".join([*lines, ""]).encode())
+        try:
+            return list(map(_answer, output.decode().splitlines()))
+        except (ValueError, KeyError):
+            raise CodeFailed("It printed something besides its answers.") from None
+
+    @cached_property
+    def folder(self) -> Path:
+        scratch = tempfile.TemporaryDirectory(prefix="treegen-")
+        return Path(self.resources.enter_context(scratch))
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).write_bytes(text.encode())
+
+    def tool(self, *names: str) -> str:
+        """The path of the first of these programs that is installed."""
+        for path in filter(None, map(shutil.which, names)):
+            return path
+        raise Unavailable(f"Running this code needs {names[0]} on the PATH.")
+
+    def call(self, command: Sequence[str], given: bytes = b"") -> bytes:
+        done = subprocess.run(
+            command, input=given, capture_output=True, cwd=self.folder, check=False
+        )
+        if done.returncode:
+            lines = done.stderr.decode(errors="replace").strip().splitlines()
+            said = "\n".join(lines[:_LINES_SHOWN]) or f"status {done.returncode}"
+            raise CodeFailed(f"{Path(command[0]).name} says:\n{said}")
+        return done.stdout
+
+
+def encode(value: Value) -> str:
+    if isinstance(value, float):
+        # The spellings that Java, JavaScript and C all read.
+        return f"n{value!r}".replace("inf", "Infinity").replace("nan", "NaN")
+    if isinstance(value, str):
+        return "s" + value.encode().hex()
+    if isinstance(value, datetime):
+        return f"d{to_seconds(value):.0f}"
+    return "-" if value is None else f"b{value:d}"
+
+
+@lru_cache(maxsize=4096)
+def _answer(line: str) -> Answer:
+    cell, *shares = line.split(" ")
+    kind, text = cell[:1], cell[1:]
+    label: str | int | None = None
+    if kind == "s":
+        label = bytes.fromhex(text).decode()
+    elif kind != "-":
+        label = {"i": int, "b": bool}[kind](int(text))
+    return Answer(label, tuple(map(float, shares)) or None)

@@ -1,0 +1,50 @@
+"""Generated Python, in a process of its own, on raw values."""
+
+import pickle
+import sys
+from collections.abc import Sequence
+
+from treegen.backends.python.module import function_name
+from treegen.verify.executors.process import ProcessExecutor
+from treegen.verify.rows import Answer, Rows
+
+_DRIVER = """
+import pickle, sys
+
+name, classes, count, raw = pickle.load(sys.stdin.buffer)
+output, sys.stdout = sys.stdout.buffer, sys.stderr
+module = {"__name__": "generated"}
+with open("generated.py", "rb") as source:
+    exec(compile(source.read(), "generated.py", "exec"), module)
+predict, proba = module[name], classes and module[name + "_proba"]
+
+answers = []
+for values in zip(*raw.values()) if raw else [()] * count:
+    row = dict(zip(raw, values))
+    try:
+        shares = proba and proba(row)
+        shares = shares and tuple([shares[label] for label in classes])
+        answers.append((predict(row), shares, ""))
+    except Exception as error:
+        answers.append((None, None, repr(error)))
+pickle.dump(answers, output, protocol=4)
+"""
+
+
+class PythonExecutor(ProcessExecutor):
+    interpreter: Sequence[str] = (sys.executable, "-I")
+
+    def prepare(self) -> None:
+        self.write("generated.py", self.code)
+        self.write("driver.py", _DRIVER)
+
+    def run(self, rows: Rows) -> list[Answer]:
+        program = self.program
+        classes = program.original.classes if program.options.proba else None
+        given = (function_name(program), classes, rows.count, dict(rows.raw))
+        command = [*self.interpreter, "driver.py"]
+        output = self.call(command, pickle.dumps(given, protocol=4))
+        return list(map(Answer._make, pickle.loads(output)))
+
+
+EXECUTOR = PythonExecutor

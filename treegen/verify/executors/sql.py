@@ -1,0 +1,114 @@
+"""Generated SQL, on an embedded engine or in the user's database."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from treegen.backends.program import CodeOptions, Program
+from treegen.backends.sql.dialects import DIALECTS, dialect_name
+from treegen.backends.sql.quoting import quote_name, quote_table
+from treegen.backends.sql.statement import TABLE_ALIAS
+from treegen.databases.connection import Database, DatabaseError, Row, summary
+from treegen.errors import TreegenError
+from treegen.tree.names import find_name
+from treegen.verify.engines.embedded import embedded_engine
+from treegen.verify.engines.staging import Engine, Staged
+from treegen.verify.executors.base import CodeFailed, Executor
+from treegen.verify.rows import Answer, Rows
+
+_SELECT = re.compile(r"(?:\s|--.*\n)*SELECT\b", re.IGNORECASE)
+_LAST_FROM = re.compile(
+    rf"(.*\sFROM)\s.*\s{TABLE_ALIAS}\s*;?\s*", re.DOTALL | re.IGNORECASE
+)
+
+
+class SqlExecutor(Executor):
+    def __init__(self, program: Program, code: str, engine: Engine | None = None):
+        """Without `engine`, an embedded one for the program's dialect runs it."""
+        super().__init__(program, code)
+        self._given_engine = engine
+
+    def prepare(self) -> None:
+        self.engine = self._given_engine or self.resources.enter_context(
+            embedded_engine(dialect_name(self.program.options.dialect))
+        )
+        self._select_from = self.select_from()
+
+    def select_from(self) -> str:
+        """A query up to its table, which selects that table's row and the answer."""
+        if not _SELECT.match(self.code):
+            if self.program.options.proba:
+                raise CodeFailed("It is one expression, and gives no probabilities.")
+            return select_list([f"{self.code}\nAS treegen_label"])
+        if match := _LAST_FROM.fullmatch(self.code):
+            return match[1]
+        raise CodeFailed(f"It does not end in FROM <table> AS {TABLE_ALIAS}.")
+
+    def run(self, rows: Rows) -> list[Answer]:
+        columns = self.program.original.columns
+        table = [Staged(c.name, c.kind, rows.typed(c)) for c in columns]
+        try:
+            results = self.engine.run(self._query, table, rows.count)
+        except DatabaseError as error:
+            raise CodeFailed(str(error)) from None
+        except TreegenError:
+            raise
+        except Exception as error:  # the engines share no base class
+            raise CodeFailed(f"The engine says: {summary(error)}") from None
+        results.sort(key=lambda result: result[0])
+        return self._answers(results, 1 + len(columns))
+
+    def run_in_place(
+        self, database: Database, table: str
+    ) -> Iterator[tuple[Rows, list[Answer]]]:
+        """The table's rows in batches, with the answers that the database gives."""
+        dialect, columns = DIALECTS[database.dialect], self.program.original.columns
+        quoted = quote_table(dialect, table)
+        names = database.column_names(quoted)
+        used = [quote_name(dialect, names[find_name(c.name, names)]) for c in columns]
+        source = f"(SELECT {', '.join(['0 AS treegen_row', *used])} FROM {quoted})"
+        try:
+            with database.query(self._query(source)) as result:
+                for batch in result.batches:
+                    raw = {
+                        column.name: [row[at] for row in batch]
+                        for at, column in enumerate(columns, start=1)
+                    }
+                    yield Rows(len(batch), raw), self._answers(batch, 1 + len(columns))
+        except DatabaseError as error:
+            raise CodeFailed(str(error)) from None
+
+    def _query(self, source: str) -> str:
+        return f"{self._select_from} {source} AS {TABLE_ALIAS}"
+
+    def _answers(self, results: Sequence[Row], at: int) -> list[Answer]:
+        proba = self.program.options.proba
+        if results and len(results[0]) <= at + proba:
+            raise CodeFailed("It lacks a column of the answer.")
+        if not proba:
+            return [Answer(row[at]) for row in results]
+        return [
+            Answer(row[at], tuple(shares) if set(shares) != {None} else None)
+            for row in results
+            for shares in [row[at + 1 :]]
+        ]
+
+
+def select_list(items: Sequence[str]) -> str:
+    return f"SELECT {TABLE_ALIAS}.*,\n" + ",\n".join(items) + "\nFROM"
+
+
+def options_for_running(
+    options: CodeOptions, code: str | None, database: Database | None
+) -> CodeOptions:
+    """Fill in the dialect, from the file's header or else from the database."""
+    if options.dialect is None and code is not None:
+        for name, dialect in DIALECTS.items():
+            if re.search(rf"^(--| ) For {dialect.engines}\. ", code, re.MULTILINE):
+                return replace(options, dialect=name)
+    if options.dialect is None and database is not None:
+        return replace(options, dialect=database.dialect)
+    return options
+
+
+EXECUTOR = SqlExecutor

@@ -1,0 +1,72 @@
+"""The rows that are checked, and the answers that come back."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from treegen.tree.cells import MISSING, UNSEEN, date_boundary, read_cell, spell
+from treegen.tree.columns import Column, Kind
+from treegen.tree.model import Label
+
+Value = float | str | bool | datetime | None
+
+
+class Answer(NamedTuple):
+    """Both are None where the tree abstains."""
+
+    label: Label | None
+    # In the order of the tree's classes, under --proba.
+    probabilities: tuple[float, ...] | None = None
+    # What the code raised in place of answering.
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Rows:
+    count: int
+    # The raw values of each of the tree's columns, by its name.
+    raw: Mapping[str, Sequence[Any]]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> "Rows":
+        return cls(len(rows), {c.name: [row[c.name] for row in rows] for c in columns})
+
+    def typed(self, column: Column) -> list[Value]:
+        """A column as the targets that parse no text take it.
+
+        NaN, a number that means missing, and the text of a category stay as they
+        are, since those targets must deal with them.
+        """
+        kept = {Kind.NUMBER: float, Kind.CATEGORY: str}.get(column.kind)
+        known: dict[str, Value] = {}
+        values: list[Any] = []
+        for raw in self.raw[column.name]:
+            if type(raw) is kept:
+                values.append(raw)
+            elif not isinstance(raw, str):
+                values.append(_typed(column, raw))
+            elif raw in known:
+                values.append(known[raw])
+            else:
+                values.append(known.setdefault(raw, _typed(column, raw)))
+        return values
+
+
+def moment(seconds: float) -> datetime:
+    """The date that the tree holds as `seconds`."""
+    return date_boundary(seconds - 1)
+
+
+def _typed(column: Column, raw: Any) -> Value:
+    value = read_cell(column, raw)
+    if column.kind.is_ordered:
+        if math.isnan(value):
+            return None
+        return value if column.kind is Kind.NUMBER else moment(value)
+    if value == MISSING:
+        return None
+    if column.kind is Kind.BOOLEAN:
+        return bool(value)
+    return str(spell(raw)) if value == UNSEEN else column.values[int(value)]
