@@ -79,7 +79,7 @@ function select(node) {
   const rule = node.rule.map((at) => conditions[at]).join(" and ");
   const shares = node.weights
     .toSorted((a, b) => b[1] - a[1])
-    .map(([at, weight]) => `${classes[at].name}: ${weight.toLocaleString("en")}`);
+    .map(([at, weight]) => `${classes[at].name} (${weight.toLocaleString("en")})`);
   byId("detail").replaceChildren(
     element("p", {}, rule ? `If ${rule}` : "All rows", ...(node.children ? [] : [" → ", badge(node.label)])),
     element("p", { className: "muted" }, [node.counts, ...shares].join(" · ")),

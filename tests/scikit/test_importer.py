@@ -130,6 +130,18 @@ def test_titanic(titanic, kind):
     assert re.search(r'if embarked (==|!=|in|not in) {?"[CQS]"', treegen.generate(tree))
 
 
+@pytest.mark.slow
+def test_titanic_on_every_target(titanic, runner):
+    X, y = titanic
+    model = PIPELINES["imputed and scaled"]().fit(X, y)
+    tree = from_sklearn(model)
+    rows = hard_rows(tree, X)
+    assert tree.predict(rows).tolist() == model.predict(rows).tolist()
+    runner.assert_agrees(
+        tree, rows.astype(object).where(rows.notna(), None).to_dict("records")
+    )
+
+
 @pytest.fixture
 def table():
     rng = np.random.default_rng(1)

@@ -33,7 +33,7 @@ from treegen.tables.table import Table
 from treegen.tree.arrays import Array, Floats, Indices
 from treegen.tree.cells import spell
 from treegen.tree.columns import Column, Kind
-from treegen.tree.interpreter import _raw_columns as raw_columns
+from treegen.tree.interpreter import raw_columns as raw_columns
 from treegen.tree.names import find_name, fold
 
 

@@ -18,6 +18,7 @@ from treegen.tree.arrays import Array, Floats
 
 # Past the range of 32-bit floats after any sane scaling, yet far from overflowing.
 _FAR = 1e150
+_CELLS_PER_CALL = 1 << 21
 _SIGN = np.int64(-(2**63))
 
 
@@ -42,7 +43,10 @@ class Prober:
             given = values.get(at, ())
             cells = np.full(n_rows, source.sample, dtype=source.dtype_for(given))
             cells[: len(given)] = given
-            columns[source.column.name] = pd.Series(cells, dtype=cells.dtype)
+            # As a bare array, text would get pandas' own type, in which None is NaN.
+            columns[source.column.name] = (
+                pd.Series(cells, dtype=object) if source.is_text else cells
+            )
         frame = pd.DataFrame(columns)
         matrix: Any = frame if self.is_named else frame.to_numpy()
         with warnings.catch_warnings():
@@ -55,7 +59,7 @@ class Prober:
         """For each test of a number: the last float that goes the way of the lowest,
         and whether that way is left.
 
-        Scaling and rounding keep the order of floats, so bisection finds it. It is
+        Scaling and rounding keep the order of floats, so a search finds it. It is
         infinite where all numbers go one way.
         """
         members: dict[int, list[int]] = defaultdict(list)
@@ -65,21 +69,30 @@ class Prober:
             rows[test] = len(alike)
             alike.append(test)
 
-        def left(numbers: Floats) -> Array:
+        def left(ranks: Array) -> Array:
+            """For as many floats of each test as `ranks` has columns."""
+            numbers, width = _floats(ranks), ranks.shape[1]
             asked = {
-                at: self.inputs[at].past_marker(numbers[tests])
+                at: self.inputs[at].past_marker(numbers[tests].ravel())
                 for at, tests in members.items()
             }
-            return goes_left(pick(self.ask(asked), rows, features), thresholds)
+            places = (rows[:, None] * width + np.arange(width)).ravel()
+            values = pick(self.ask(asked), places, features.repeat(width))
+            return goes_left(values.reshape(-1, width), thresholds[:, None])
 
-        far = np.full(len(features), _FAR)
-        first, last = left(-far), left(far)
-        low, high = _ranks(-far), _ranks(far)
-        while (low + 1 < high).any():
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            same = left(_floats(middle)) == first
-            low, high = np.where(same, middle, low), np.where(same, high, middle)
-        return np.where(first == last, np.inf, _floats(low)), first
+        # A call costs much and a cell little, so a small question asks many floats.
+        cells = (rows.max() + 1) * (len(self.inputs) + len(self.features))
+        parts = int(np.clip(_CELLS_PER_CALL // cells, 2, 256))
+        bounds = np.tile(_ranks(np.array([-_FAR, _FAR])), (len(features), 1))
+        first, last = left(bounds).T
+        while (bounds[:, 0] + 1 < bounds[:, 1]).any():
+            low, high = bounds[:, :1], bounds[:, 1:]
+            step = np.maximum(high // parts - low // parts, 1)
+            inner = np.minimum(low + step * np.arange(1, parts), high)
+            n_same = (left(inner) == first[:, None]).sum(axis=1, keepdims=True)
+            marks = np.hstack([low, inner, high])
+            bounds = np.take_along_axis(marks, n_same + np.arange(2), axis=1)
+        return np.where(first == last, np.inf, _floats(bounds[:, 0])), first
 
 
 def pick(matrix: Any, rows: Any, features: Any) -> Floats:

@@ -18,7 +18,16 @@ from treegen.report.views.outline import (
     size_of,
     tint,
 )
-from treegen.report.views.shapes import MUTED, PAPER, RULE, Box, Curve, Font, Picture
+from treegen.report.views.shapes import (
+    MUTED,
+    PAPER,
+    RULE,
+    Box,
+    Curve,
+    Font,
+    Picture,
+    Point,
+)
 from treegen.report.wording import amount
 from treegen.tree.model import Tree
 
@@ -79,27 +88,33 @@ def draw(tree: Tree, title: str, depth: int | None) -> Picture:
     top = _draw_heading(picture, tree, title, pieces) + 22
     left = (picture.width - width) / 2
 
-    def point(at: int, along: float) -> tuple[float, float]:
+    def point(at: int, along: float) -> Point:
         x, y = (along, centres[at]) if across else (centres[at], along)
         return left + x, top + y
 
-    total = pieces[0].item.rows or 1
+    def join(parent: int, begin: float, child: int, turned: float, end: float) -> None:
+        """A branch, as thick as the child's share of the rows."""
+        item, middle = pieces[child].item, (begin + turned) / 2
+        points: tuple[Point, ...]
+        points = (point(parent, begin), point(parent, middle), point(child, middle))
+        points += (point(child, turned), point(child, end))
+        thickness = 1.8 + 13 * item.rows / (pieces[0].item.rows or 1)
+        colour = tint(class_colour(item.label), 0.5)
+        picture.curves.append(Curve(points, thickness, colour))
+
     for at, piece in enumerate(pieces):
-        start, length = starts[piece.item.depth], piece.card[1 - across]
+        level = piece.item.depth
+        start, length = starts[level], piece.card[1 - across]
         _draw_card(picture, piece, *point(at, start + length / 2))
         if piece.values:
             reach = _STEM + piece.tag[1 - across] / 2
             _draw_tag(picture, piece, *point(at, start - reach))
-        for child in piece.item.children:
-            item = pieces[child].item
-            begin, end = turns[item.depth]
-            middle = (begin + end) / 2
-            points = (
-                *(point(at, along) for along in (start + length, begin, middle)),
-                *(point(child, along) for along in (middle, end, starts[item.depth])),
-            )
-            colour = tint(class_colour(item.label), 0.5)
-            picture.curves.append(Curve(points, 1.8 + 13 * item.rows / total, colour))
+        if piece.item.children:
+            begin, turned = turns[level + 1]
+            # A trunk carries the branches past the longer cards of this level.
+            join(at, start + length / 2, at, begin, begin + 0.5)
+            for child in piece.item.children:
+                join(at, begin, child, turned, starts[level + 1])
     picture.curves.sort(key=lambda curve: -curve.width)
     picture.height = top + height + _MARGIN
     return picture

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from treegen.backends.generate import generate
+from treegen.backends.rendering import render
 from treegen.errors import TreegenError
 from treegen.report.importance import importances
 from treegen.report.rules import node_conditions
@@ -15,7 +16,6 @@ from treegen.report.views.outline import (
     size_of,
 )
 from treegen.report.wording import amount, percent
-from treegen.templating import render
 from treegen.tree.cells import read_cell
 from treegen.tree.columns import Column, Kind
 from treegen.tree.model import Tree

@@ -1,8 +1,11 @@
 """A picture as a PNG file, painted by matplotlib's renderer."""
 
 import io
+import logging
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -22,16 +25,19 @@ from treegen.report.views.shapes import PAPER, Box, Font, Picture
 # Small pictures are drawn at twice their size, for sharp screens. Below the least
 # scale, text cannot be read.
 _BEST_SCALE, _LEAST_SCALE = 2.0, 0.75
+_ENOUGH_PIXELS = 24e6
 # Viewers refuse, or warn of, pictures past these.
 _MOST_PIXELS, _LONGEST_SIDE = 80e6, 65_000
-_CURVE = [Path.MOVETO, Path.LINETO, *[Path.CURVE4] * 3, Path.LINETO]
+_CURVE = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO]
 _ROUNDED = [Path.MOVETO, *[Path.CURVE3, Path.CURVE3, Path.LINETO] * 4, Path.CLOSEPOLY]
 
 
 def png(picture: Picture) -> bytes:
+    area = picture.width * picture.height
     scale = min(
         _BEST_SCALE,
-        math.sqrt(_MOST_PIXELS / picture.width / picture.height),
+        max(math.sqrt(_ENOUGH_PIXELS / area), 1.0),
+        math.sqrt(_MOST_PIXELS / area),
         _LONGEST_SIDE / max(picture.width, picture.height),
     )
     if scale < _LEAST_SCALE:
@@ -42,14 +48,27 @@ def png(picture: Picture) -> bytes:
     size = math.ceil(picture.width * scale), math.ceil(picture.height * scale)
     renderer: Any = RendererAgg(*size, 72 * scale)  # type: ignore[no-untyped-call]
     families = _families("".join(text.words for text in picture.texts))
-    with matplotlib.rc_context({"text.hinting": "none"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently")
-        _paint_shapes(renderer, picture, scale)
+    _paint_shapes(renderer, picture, scale)
+    with matplotlib.rc_context({"text.hinting": "none"}), _quiet_about_fonts():
         _paint_texts(renderer, picture, scale, families)
     image = Image.frombuffer("RGBA", size, renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
     stream = io.BytesIO()
     image.convert("RGB").save(stream, "png", compress_level=3)
     return stream.getvalue()
+
+
+@contextmanager
+def _quiet_about_fonts() -> Iterator[None]:
+    """matplotlib remarks on each absent letter, and on each face that has no bold."""
+    logger = logging.getLogger("matplotlib.font_manager")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently")
+            yield
+    finally:
+        logger.setLevel(level)
 
 
 def _paint_shapes(renderer: Any, picture: Picture, scale: float) -> None:

@@ -19,7 +19,7 @@ class Font(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A straight line, a cubic Bézier curve and another straight line."""
+    """A cubic Bézier curve, and a straight line on from its end."""
 
     points: tuple[Point, ...]
     width: float

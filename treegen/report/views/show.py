@@ -87,6 +87,6 @@ def _picture(tree: Tree, title: str, depth: int | None, format: str) -> str | by
         from treegen.report.views.raster import png
 
         return png(picture)
-    from treegen.templating import render
+    from treegen.backends.rendering import render
 
     return render("report/tree.svg.j2", picture=picture)
