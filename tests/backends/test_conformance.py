@@ -1,10 +1,18 @@
 """Every target, on every engine, gives the interpreter's answers."""
 
+from functools import cache
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import treegen
+from tests.backends import shapes
 from tests.backends.strategies import cases, seeded
+from tests.support import shared
+from tests.trees import leaf, tree_of
+from treegen import TreegenError
+from treegen.tables.scoring import raw_batches
 
 
 def check_random_trees(runner, examples):
@@ -17,10 +25,54 @@ def check_random_trees(runner, examples):
 
 
 def test_random_trees(runner):
-    check_random_trees(runner, runner.spec.examples or 15)
+    check_random_trees(runner, runner.spec.examples or 1)
 
 
 @pytest.mark.slow
 def test_many_random_trees(runner):
-    if runner.spec.examples:
-        check_random_trees(runner, 5 * runner.spec.examples)
+    check_random_trees(runner, 5 * runner.spec.examples or 15)
+
+
+def test_a_single_leaf(runner):
+    runner.assert_agrees(tree_of(leaf(1)), proba=True)
+
+
+@pytest.mark.parametrize("shape", [shapes.deep, shapes.large_subset])
+def test_extreme_shapes(runner, shape):
+    runner.assert_agrees(shape())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("shape", "size"), [(shapes.ladder, 300), (shapes.fan, 5000)])
+def test_extreme_category_shapes(runner, shape, size):
+    slow_planner = runner.spec.dialect in ("spark", "clickhouse")
+    runner.assert_agrees(shape(size // 5 if slow_planner else size))
+
+
+@pytest.mark.slow
+def test_ten_thousand_leaves(runner):
+    if runner.spec.dialect == "clickhouse":
+        with pytest.raises(TreegenError, match=r"--max-leaves \d+") as refusal:
+            runner.assert_agrees(shapes.bushy(10_000))
+        tree = shapes.bushy(int(str(refusal.value).split()[-1].rstrip(".")))
+    else:
+        tree = shapes.bushy(1000 if runner.spec.dialect == "spark" else 10_000)
+    if runner.spec.engine in (None, "sqlite"):
+        runner.assert_agrees(tree, proba=runner.spec.engine is None)
+    else:
+        # These engines plan the query again for each batch of probes.
+        runner.assert_agrees(tree, shapes.number_rows(tree, 2000), probes=False)
+
+
+@pytest.mark.slow
+def test_trees_of_the_public_sets(runner):
+    paths = sorted(shared("data/uci").glob("*.arff"))
+    assert len(paths) == 50
+    for path in paths[:: 7 if runner.spec.dialect == "spark" else 1]:
+        runner.assert_agrees(*learned(path))
+
+
+@cache
+def learned(path):
+    tree = treegen.train(path, algorithm="c45")
+    return tree, next(raw_batches(tree, path)).rows()[:1000]

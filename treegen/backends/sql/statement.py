@@ -146,6 +146,7 @@ class Statement:
         """An arm that only SQLite sees, as its comments do not nest.
 
         It never matches, but its backticks fail on a column that is not there.
+        MySQL, which reads every name in double quotes as text, stops at the `==`.
         """
         if not self.dialect.quotes_can_mean_text:
             return []
@@ -161,7 +162,7 @@ class Statement:
             return []
         return [
             '/* Only SQLite runs this, so that an absent "column" is an error: /* */',
-            f"WHEN 0 THEN 0 IN ({', '.join(names)})  -- */",
+            f"WHEN 0 == 1 THEN 0 IN ({', '.join(names)})  -- */",
         ]
 
     def _fold(self, name: str) -> str:

@@ -96,7 +96,7 @@ def _clickhouse() -> Iterator[Engine]:
     def select(query: Query, table: Any) -> list[Row]:
         path = Path(folder) / "rows.arrow"
         # Names are given afterwards, as the reader takes a dot in one for nesting.
-        positions = [f"c{at}" for at in range(table.num_columns)]
+        positions = [f"treegen_{at}" for at in range(table.num_columns)]
         feather.write_feather(table.rename_columns(positions), path)
         items = ", ".join(
             f"{position} AS {quote_name(DIALECTS['clickhouse'], name)}"
@@ -123,7 +123,7 @@ def _spark() -> Iterator[Engine]:
 
     def select(query: Query, table: Any) -> list[Row]:
         path = Path(tempfile.mkdtemp(dir=folder)) / "rows.parquet"
-        positions = [f"c{at}" for at in range(table.num_columns)]
+        positions = [f"treegen_{at}" for at in range(table.num_columns)]
         parquet.write_table(table.rename_columns(positions), path)
         frame = session.read.parquet(str(path)).toDF(*table.column_names)
         frame.createOrReplaceTempView("treegen_rows")
