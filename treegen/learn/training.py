@@ -1,12 +1,12 @@
 """From a table to a tree."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from treegen.learn.classic import learner as classic
+from treegen.learn.compact import learner as compact
 from treegen.learn.core.problem import Problem
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
@@ -15,6 +15,7 @@ from treegen.tree.cells import MISSING, UNSEEN
 from treegen.tree.draft import freeze
 from treegen.tree.interpreter import route
 from treegen.tree.model import Origin, Tree
+from treegen.tree.simplify import simplify
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -48,18 +49,18 @@ def fit(
     if not problem.columns:
         root = problem.leaf(problem.weigh(np.arange(len(problem.labels))))
     elif options.algorithm == "compact":
-        root = classic.learn(
-            replace(problem, options=replace(options, algorithm="c45")), report
-        )
+        root = compact.learn(problem, report)
     else:
         root = classic.learn(problem, report)
-    return Tree(
+    tree = Tree(
         *freeze(root, problem.columns),
         label=examples.label,
         classes=examples.classes,
         unseen=options.unseen,
         origin=Origin(examples.source, len(problem.labels), options.as_typed()),
     )
+    # The classic learners' trees stay as the textbooks draw them.
+    return simplify(tree) if options.algorithm == "compact" and options.prune else tree
 
 
 def classify(tree: Tree, examples: Examples) -> Indices:

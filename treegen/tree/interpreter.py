@@ -21,7 +21,7 @@ _ROWS_PER_THREAD = 1 << 18
 
 def read_rows(tree: "Tree", rows: Any) -> tuple[list[Array], int]:
     """A typed array for each of the tree's columns, and the number of rows."""
-    raw, n_rows = _raw_columns(
+    raw, n_rows = raw_columns(
         getattr(rows, "frame", rows) if _is_table(rows) else rows
     )
     names = [str(name) for name, _ in raw]
@@ -74,7 +74,7 @@ def _is_table(rows: Any) -> bool:
     return hasattr(type(rows), "frame")
 
 
-def _raw_columns(rows: Any) -> tuple[list[tuple[Any, Any]], int]:
+def raw_columns(rows: Any) -> tuple[list[tuple[Any, Any]], int]:
     if hasattr(type(rows), "column_names"):
         return list(zip(rows.column_names, rows.columns, strict=True)), len(rows)
     if hasattr(type(rows), "get_columns"):

@@ -103,7 +103,8 @@ def _to_draft(
         filled = level.weights > EPSILON * min(1, root.weights[0] / len(root.places))
         pairs = level.nodes[filled].tolist(), level.class_weights[filled]
         weights |= zip(*pairs, strict=True)
-    drafts = {node: problem.leaf(counts) for node, counts in weights.items()}
+    drafts = {node: Draft() for node in weights}
+    problem.fill_leaves(list(drafts.values()), np.array(list(weights.values())))
     nothing = (0.0,) * problem.n_classes
     for node, draft in drafts.items():
         column, first = int(tree.column[node]), int(tree.first[node])
@@ -139,7 +140,9 @@ def _keep_best_leaves(problem: Problem, root: Draft, max_leaves: int) -> None:
     position = {draft: at for at, draft in enumerate(drafts)}
     children = [[position[child] for child in draft.children] for draft in drafts]
     weights = np.array([draft.weights for draft in drafts]) * problem.class_weights
-    cuts = best_cuts(children, weights, max_leaves)
+    errors = weights.sum(axis=1, keepdims=True) - weights
+    labels = [draft.label for draft in drafts]
+    cuts = best_cuts(children, labels, errors.item, max_leaves)
     for at, split in enumerate(drafts):
         if at in cuts:
             split.children, split.groups = [], []

@@ -24,24 +24,24 @@ class Menu:
 
 def best_cuts(
     children: Sequence[Sequence[int]],
-    weights: Floats,
+    labels: Sequence[int],
+    errors: Callable[[int, int], float],
     max_leaves: int,
-    leaf_cost: float = 1e-9,
 ) -> dict[int, int]:
     """The nodes to turn into leaves, each with its class, for the fewest errors.
 
-    Node 0 is the root, children follow their parents, and `weights` is by node and
-    class. Sibling leaves of one class count once, as they do in generated code.
+    Node 0 is the root, and children follow their parents. `errors` takes a node and
+    a class: its own, or in a multiway split its parent's. There, sibling leaves of
+    one class count once, as they do in generated code.
     """
-    labels, totals = weights.argmax(axis=1).tolist(), weights.sum(axis=1)
 
     def as_leaf(node: int, label: int) -> Menu:
-        return Menu(np.array([totals[node] - weights[node, label]]), cut=(node, label))
+        return Menu(np.array([errors(node, label)]), cut=(node, label))
 
     def total(menus: Sequence[Menu]) -> Menu:
         return reduce(lambda a, b: _both(a, b, max_leaves), menus)
 
-    one_leaf = Menu(np.array([np.inf, leaf_cost]))
+    one_leaf = Menu(np.array([np.inf, 1e-9]))
     as_split: dict[int, Menu] = {}
 
     def as_branch(node: int, label: int | None) -> Menu:
@@ -50,7 +50,8 @@ def best_cuts(
         return split if label is None else _either(as_leaf(node, label), split)
 
     def whole(node: int) -> Menu:
-        leaf = total([one_leaf, as_leaf(node, labels[node])])
+        cost = errors(node, labels[node]) + one_leaf.costs
+        leaf = Menu(cost, cut=(node, labels[node]))
         return _either(leaf, as_split[node]) if node in as_split else leaf
 
     def multiway(node: int, rest: int | None) -> Menu:

@@ -1,5 +1,6 @@
 """What a learner is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +24,8 @@ class Problem:
     # Each row's own weight times its class's, above zero.
     weights: Floats
     class_weights: Floats
+    # Whole weights count rows. Fractional ones only say how rows compare.
+    weight_of_a_row: float
     options: LearningOptions
 
     @classmethod
@@ -33,8 +36,11 @@ class Problem:
             raise TreegenError("There are no rows to learn from.")
         class_weights = _class_weights(examples, options)
         weights = class_weights[examples.labels]
+        weight_of_a_row = 1.0
         if examples.weights is not None:
             weights *= examples.weights
+            if (examples.weights % 1).any():
+                weight_of_a_row = float(examples.weights.mean())
         # C4.5 gives a declared value its own branch even if no row has it.
         keep_declared = options.algorithm == "c45" and options.unseen == "fallback"
         pairs = [
@@ -47,6 +53,7 @@ class Problem:
             examples.labels.astype(np.uint16),
             weights,
             class_weights,
+            weight_of_a_row,
             options,
         )
 
@@ -60,14 +67,20 @@ class Problem:
         return np.bincount(labels, weights, self.n_classes).astype(np.float64)
 
     def leaf(self, weights: Floats) -> Draft:
-        """The leaf for these class weights. The first class wins a tie."""
-        heaviest = weights >= weights.max() * (1 - 1e-12)
-        even = np.where(heaviest, weights.max(), weights)
-        return Draft(
-            weights=tuple((weights / self.class_weights).round(9).tolist()),
-            label=int(heaviest.argmax()),
-            probabilities=tuple((even / even.sum()).tolist()),
-        )
+        leaf = Draft()
+        self.fill_leaves([leaf], weights[None])
+        return leaf
+
+    def fill_leaves(self, leaves: Sequence[Draft], weights: Floats) -> None:
+        """Give each leaf its row of class weights. The first class wins a tie."""
+        most = weights.max(axis=1, keepdims=True)
+        even = np.where(weights >= most * (1 - 1e-12), most, weights)
+        shares = even / even.sum(axis=1, keepdims=True)
+        own = (weights / self.class_weights).round(9)
+        columns = own.tolist(), even.argmax(axis=1).tolist(), shares.tolist()
+        for leaf, counts, label, probabilities in zip(leaves, *columns, strict=True):
+            leaf.weights, leaf.label = tuple(counts), label
+            leaf.probabilities = tuple(probabilities)
 
 
 def _without_absent_values(column: Column, codes: Array) -> tuple[Column, Array]:

@@ -1,0 +1,135 @@
+"""Columns coded as a few hundred bins each, so that a node's cost follows its rows."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.core import jit
+from treegen.learn.core.problem import Problem
+from treegen.parallel import parallel_map
+from treegen.tree.arrays import Array, Floats
+
+NUMBER_BINS = 255
+# The rarest categories past this many share the last bin.
+_CATEGORY_BINS = 16_383
+# Tables of up to this many rows get edges from all of them, larger ones from a sample.
+_WHOLE_ROWS = 100_000
+_SAMPLE_ROWS = 30_000
+_SAMPLE_ROWS_OF_A_CLASS = 1_000
+_CLASSES_WITH_OWN_EDGES = 16
+
+
+class Grid(NamedTuple):
+    codes: Array  # uint16, by column and row, with 0 for missing
+    n_codes: Array
+    ordered: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    # Of a number column: the largest value of each bin, from code 1 on.
+    edges: Floats
+    # Whether each of those bins holds just that value.
+    exact: bool = True
+    # Of a category column: each value's code.
+    value_codes: Array | None = None
+
+
+def bin_columns(problem: Problem) -> tuple[Grid, list[Bins]]:
+    codes = np.empty((len(problem.columns), len(problem.labels)), np.uint16)
+    sample = _sample(problem)
+    labels = problem.labels[sample]
+    sizes = np.bincount(labels)
+    rarest = [c for c in np.argsort(sizes, kind="stable") if sizes[c]]
+    members = [np.flatnonzero(labels == c) for c in rarest[:_CLASSES_WITH_OWN_EDGES]]
+    jit.expect(codes.size / 20)
+
+    def encode(at: int) -> tuple[Bins, int]:
+        column, array = problem.columns[at], problem.arrays[at]
+        if not column.kind.is_ordered:
+            value_codes = _category_codes(array, len(column.values))
+            codes[at] = np.append(value_codes, 0).astype(np.uint16)[array]
+            return Bins(np.empty(0), True, value_codes), value_codes.max(initial=0) + 1
+        array = np.ascontiguousarray(array)
+        bins = _number_bins(array[sample], members, whole=len(labels) == len(array))
+        # The search takes a power of two of edges.
+        edges = np.full(1 << len(bins.edges).bit_length(), np.inf)
+        edges[: len(bins.edges)] = bins.edges
+        values = array.view()
+        values.flags.writeable = False  # or Numba compiles once for each kind
+        jit.run(_place, lambda job: (values, edges, codes[at]), np.zeros(1), 0)
+        return bins, len(bins.edges) + 1
+
+    pairs = parallel_map(encode, range(len(codes)), worthwhile=codes.size > 200_000)
+    ordered = np.array([column.kind.is_ordered for column in problem.columns])
+    n_codes = np.array([count for _, count in pairs], np.int64)
+    return Grid(codes, n_codes, ordered), [bins for bins, _ in pairs]
+
+
+def _sample(problem: Problem) -> Array | slice:
+    """Evenly spaced rows, and enough of each class that a rare one is all there."""
+    n_rows = len(problem.labels)
+    if n_rows <= _WHOLE_ROWS:
+        return slice(None)
+    stride = n_rows // _SAMPLE_ROWS
+    sizes = np.bincount(problem.labels)
+    rare = np.flatnonzero((sizes < _SAMPLE_ROWS_OF_A_CLASS * stride)[problem.labels])
+    strides = sizes[problem.labels[rare]] // _SAMPLE_ROWS_OF_A_CLASS + 1
+    return np.union1d(
+        _scattered(n_rows, stride), rare[np.arange(len(rare)) % strides == 0]
+    )
+
+
+def _scattered(n_rows: int, stride: int) -> Array:
+    """One row from each stretch, at random so that no period in the data is missed."""
+    starts = np.arange(0, n_rows - stride + 1, stride)
+    return starts + np.random.default_rng(0).integers(stride, size=len(starts))
+
+
+def _category_codes(array: Array, n_values: int) -> Array:
+    if n_values <= _CATEGORY_BINS:
+        return np.arange(1, n_values + 1)
+    counts = np.bincount(array + 1, minlength=n_values + 1)[1:]
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.minimum(ranks + 1, _CATEGORY_BINS)  # type: ignore[no-any-return]
+
+
+def _number_bins(values: Floats, members: list[Array], *, whole: bool) -> Bins:
+    ordered = np.sort(values)
+    ordered = ordered[: ordered.searchsorted(np.nan)]
+    lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], len(ordered) > 0))
+    distinct = ordered[lasts]
+    if len(distinct) <= NUMBER_BINS:
+        return Bins(distinct) if whole else Bins(np.union1d(distinct, np.inf), False)
+    # A frequent value gets a bin to itself, and no more than one.
+    counts = np.diff(lasts, prepend=-1)
+    frequent = counts > len(ordered) / NUMBER_BINS
+    reached = np.cumsum(np.minimum(counts, len(ordered) / NUMBER_BINS))
+    steps = np.linspace(0, reached[-1], NUMBER_BINS - 2 * len(members))[1:-1]
+    edges = [
+        distinct[reached.searchsorted(steps)],
+        distinct[:-1][frequent[1:]],
+        [np.inf],
+    ]
+    # Where a class begins or ends, a clean rule may have its boundary.
+    for rows in members:
+        own = values.take(rows)
+        edges.append([np.nextafter(np.fmin.reduce(own), -np.inf), np.fmax.reduce(own)])
+    merged = np.unique(np.concatenate(edges))
+    return Bins(merged[~np.isnan(merged)], False)
+
+
+def _place_loop(values: Floats, edges: Floats, codes: Array) -> None:
+    for row in range(len(values)):
+        value = values[row]
+        below, step = np.uint64(0), np.uint64(len(edges) >> 1)
+        while step:
+            below += step * np.uint64(edges[below + step - np.uint64(1)] < value)
+            step >>= np.uint64(1)
+        codes[row] = below + np.uint64(1) if value == value else 0
+
+
+@jit.stands_in_for(_place_loop)
+def _place(values: Floats, edges: Floats, codes: Array) -> None:
+    codes[:] = np.where(np.isnan(values), 0, edges.searchsorted(values) + 1)

@@ -1,0 +1,78 @@
+"""The objective: C4.5's pessimistic errors, plus a price for each leaf."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.compact.grove import Grove
+from treegen.learn.compact.task import Task
+from treegen.learn.core.limits import best_cuts
+from treegen.learn.core.pessimism import estimated_errors
+from treegen.tree.arrays import Array, Floats
+
+# A high price would cut off a clean rule for a rare class, which may be what the user
+# is after. So finding all of such a class earns the price of some leaves.
+_RARE_SHARE = 0.02
+_LEAVES_FOR_A_RARE_CLASS = 5
+_ROWS_TO_BE_A_CLASS = 20
+
+
+class Path(NamedTuple):
+    """What pruning would leave, by root and price."""
+
+    leaves: Floats
+    errors: Floats
+    held_out_errors: Floats
+
+
+def prune(task: Task, grove: Grove, leaf_price: float) -> Floats:
+    """Keep the best subtree of each root. Returns its cost."""
+    costs = _leaf_costs(task, grove, np.arange(grove.size), np.array([leaf_price]))[
+        :, 0
+    ]
+    for splits in reversed(list(grove.levels())):
+        below = costs[grove.left[splits]] + costs[grove.left[splits] + 1]
+        grove.column[splits[costs[splits] <= below + 1e-9]] = -1
+        costs[splits] = np.minimum(costs[splits], below)
+    return costs[grove.roots]
+
+
+def pruning_path(
+    task: Task, grove: Grove, prices: Floats, held_out_errors: Floats | None = None
+) -> Path:
+    """Try every price at once. `held_out_errors` is by node, were it a leaf."""
+    below = np.empty((4, 0, len(prices)))
+    for nodes in reversed([grove.roots, *map(grove.children, grove.levels())]):
+        level = np.zeros((4, len(nodes), len(prices)))
+        level[0], level[1] = _leaf_costs(task, grove, nodes, prices), 1
+        level[2] = grove.errors[nodes, None]
+        if held_out_errors is not None:
+            level[3] = held_out_errors[nodes, None]
+        splits = grove.column[nodes] >= 0
+        as_leaf, as_split = level[:, splits], below[:, ::2] + below[:, 1::2]
+        level[:, splits] = np.where(as_leaf[0] <= as_split[0] + 1e-9, as_leaf, as_split)
+        below = level
+    return Path(*below[1:])
+
+
+def cut_to(tree: Grove, max_leaves: int) -> None:
+    """Keep the subtree with the fewest errors that has at most `max_leaves`."""
+    if len(tree.leaves()) <= max_leaves:
+        return
+    nodes = np.concatenate([tree.roots, *map(tree.children, tree.levels())])
+    splits = tree.column[nodes] >= 0
+    firsts = np.where(splits, 2 * np.cumsum(splits) - 1, 0).tolist()
+    children = [(first, first + 1) if first else () for first in firsts]
+    labels, errors = tree.label[nodes].tolist(), tree.errors[nodes]
+    cuts = best_cuts(children, labels, lambda node, label: errors[node], max_leaves)
+    tree.column[nodes[list(cuts)]] = -1
+
+
+def _leaf_costs(task: Task, grove: Grove, nodes: Array, prices: Floats) -> Floats:
+    weight, errors = grove.weight[nodes] / task.unit, grove.errors[nodes] / task.unit
+    class_rows = task.class_totals / task.unit
+    rewards = _LEAVES_FOR_A_RARE_CLASS / (class_rows + _ROWS_TO_BE_A_CLASS)
+    rewards[class_rows > _RARE_SHARE * class_rows.sum()] = 0
+    rewards[class_rows < _ROWS_TO_BE_A_CLASS] = 0
+    charged = 1 - rewards[grove.label[nodes]] * np.maximum(weight - 2 * errors, 0)
+    return estimated_errors(weight, errors)[:, None] + charged[:, None] * prices
