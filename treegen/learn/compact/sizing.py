@@ -5,6 +5,15 @@ suits both. Each price is judged by the errors expected on new rows, and by the 
 """
 
 import math
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.compact.grove import Grove
+from treegen.learn.compact.growth import grow
+from treegen.learn.compact.pruning import pruning_path
+from treegen.learn.compact.task import Task
+from treegen.tree.arrays import Floats
 
 _FOLDS = 5
 _LOWEST_PRICE = 0.1
