@@ -18,6 +18,7 @@ _WHOLE_ROWS = 100_000
 _SAMPLE_ROWS = 30_000
 _SAMPLE_ROWS_OF_A_CLASS = 1_000
 _CLASSES_WITH_OWN_EDGES = 16
+_BLOCK = 512
 
 
 class Grid(NamedTuple):
@@ -53,12 +54,9 @@ def bin_columns(problem: Problem) -> tuple[Grid, list[Bins]]:
             return Bins(np.empty(0), True, value_codes), value_codes.max(initial=0) + 1
         array = np.ascontiguousarray(array)
         bins = _number_bins(array[sample], members, whole=len(labels) == len(array))
-        # The search takes a power of two of edges.
-        edges = np.full(1 << len(bins.edges).bit_length(), np.inf)
-        edges[: len(bins.edges)] = bins.edges
-        values = array.view()
+        values, heap = array.view(), _as_heap(bins.edges)
         values.flags.writeable = False  # or Numba compiles once for each kind
-        jit.run(_place, lambda job: (values, edges, codes[at]), np.zeros(1), 0)
+        jit.run(_place, lambda job: (values, heap, codes[at]), np.zeros(1), 0)
         return bins, len(bins.edges) + 1
 
     pairs = parallel_map(encode, range(len(codes)), worthwhile=codes.size > 200_000)
@@ -120,16 +118,33 @@ def _number_bins(values: Floats, members: list[Array], *, whole: bool) -> Bins:
     return Bins(merged[~np.isnan(merged)], False)
 
 
-def _place_loop(values: Floats, edges: Floats, codes: Array) -> None:
-    for row in range(len(values)):
-        value = values[row]
-        below, step = np.uint64(0), np.uint64(len(edges) >> 1)
-        while step:
-            below += step * np.uint64(edges[below + step - np.uint64(1)] < value)
-            step >>= np.uint64(1)
-        codes[row] = below + np.uint64(1) if value == value else 0
+def _as_heap(edges: Floats) -> Floats:
+    """The edges as a full search tree: node `i` has children `2i` and `2i + 1`."""
+    size = 1 << len(edges).bit_length()
+    padded = np.append(edges, np.full(size - 1 - len(edges), np.inf))
+    steps = (size >> level for level in range(size.bit_length() - 1))
+    return np.concatenate(
+        [[np.nan], *(padded[step // 2 - 1 :: step] for step in steps)]
+    )
+
+
+def _place_loop(values: Floats, heap: Floats, codes: Array) -> None:
+    # A level at a time for a block of rows, which compiles without branches.
+    for start in range(0, len(values), _BLOCK):
+        block, nodes = values[start : start + _BLOCK], codes[start : start + _BLOCK]
+        for row in range(len(block)):
+            nodes[row] = 1
+        size = 1
+        while size < len(heap):
+            for row in range(len(block)):
+                nodes[row] = 2 * nodes[row] + (heap[nodes[row]] < block[row])
+            size *= 2
+        for row in range(len(block)):
+            nodes[row] += (block[row] == block[row]) - size
 
 
 @jit.stands_in_for(_place_loop)
-def _place(values: Floats, edges: Floats, codes: Array) -> None:
-    codes[:] = np.where(np.isnan(values), 0, edges.searchsorted(values) + 1)
+def _place(values: Floats, heap: Floats, codes: Array) -> None:
+    """Each value's bin: one more than the number of edges below it, or 0 for NaN."""
+    below = np.sort(heap[1:]).searchsorted(values)
+    codes[:] = np.where(np.isnan(values), 0, below + 1)

@@ -1,7 +1,8 @@
 """Many binary trees in one set of arrays, so that each step serves them all."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from treegen.learn.compact.bins import Grid
 from treegen.learn.compact.splits import Spans, bytes_per_split
 from treegen.learn.core import jit
 from treegen.learn.core.counting import Rows, span, weigh_classes
+from treegen.parallel import parallel_map
 from treegen.tree.arrays import Array, Floats
 
 _BY_NODE = (
@@ -72,6 +74,14 @@ class Grove:
         nodes = np.concatenate([self.roots, *map(self.children, self.levels())])
         return nodes[self.column[nodes] < 0]  # type: ignore[no-any-return]
 
+    @property
+    def n_leaves(self) -> int:
+        return len(self.leaves())
+
+    @property
+    def n_errors(self) -> float:
+        return round(float(self.errors[self.leaves()].sum()), 6)
+
     def recount(self, splits: Array) -> None:
         """Deal the rows of these splits to their children again."""
         self._divide(splits)
@@ -89,11 +99,40 @@ class Grove:
         return other
 
     def copy(self) -> "Grove":
-        """A copy that shares the rows, so it may be pruned but not recounted."""
+        """A copy that shares the rows. Recounting one of the two spoils the other."""
         other = copy.copy(self)
         for name in _BY_NODE:
             setattr(other, name, getattr(self, name)[: self.size].copy())
         return other
+
+    @contextmanager
+    def packing(self) -> Iterator[Callable[[], None]]:
+        """Yield a function that lays each node's codes side by side in memory.
+
+        Deep in a large table, a node's rows lie so far apart that nearly every code
+        read misses the cache. Within the block, `grid` and the ids are private.
+        """
+        grid, origins = self.grid, None
+
+        def pack() -> None:
+            nonlocal origins
+            ids, old = self.rows.ids.astype(np.intp), self.grid.codes
+            if origins is None:
+                origins = self.rows.ids.copy()
+                self.grid = grid._replace(
+                    codes=np.empty((len(old), len(ids)), old.dtype)
+                )
+            else:
+                origins = origins.take(ids)
+            new = self.grid.codes
+            parallel_map(
+                lambda at: np.copyto(new[at], old[at].take(ids)), range(len(old))
+            )
+            self.rows.ids[:] = np.arange(len(ids), dtype=np.uint32)
+
+        yield pack
+        if origins is not None:
+            self.grid, self.rows.ids[:] = grid, origins.take(self.rows.ids)
 
     def route(self, codes: Array, ids: Array, nodes: Array) -> Array:
         """The leaf at which each row ends, if it starts at its own of `nodes`."""

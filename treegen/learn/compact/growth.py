@@ -11,6 +11,8 @@ from treegen.learn.compact.task import Task
 from treegen.tree.arrays import Array
 
 _NOTHING = 1e-9
+_ROWS_WORTH_PACKING = 200_000
+_GROWTH_BETWEEN_PACKINGS = 24
 
 # Looking for two columns that only matter together.
 _PAIR_DEPTH = 2
@@ -38,26 +40,40 @@ def grow(
     room = (max_leaves - 1) * len(grove.roots)
     waiting = np.empty(0, np.int64)
     found = Found(waiting, grove.bits[:0], np.empty(0))
-    while room >= 1:
-        leaves = open_leaves(task, grove, leaves, leaf_price)
-        if len(leaves):
-            spans = grove.spans(leaves)
-            tried = None if columns is None else np.roll(columns, grove.size, axis=0)
-            new = find_splits(task.grid, task.n_classes, spans, task.criterion, tried)
-            if pairs:
-                prefer_pairs(task, grove, leaves, new)
-            good = np.flatnonzero(new.gain > _NOTHING)
-            waiting = np.append(waiting, leaves[good])
-            found = Found(*map(np.concatenate, zip(found, new.pick(good), strict=True)))
-        if not len(waiting):
-            break
-        if progress is not None:
-            progress(1 - grove.weight[waiting].sum() / grove.weight[grove.roots].sum())
-        count = len(waiting) if len(waiting) < room / 8 else math.ceil(room / 8)
-        order = np.argsort(-found.gain, kind="stable")
-        now, later = np.sort(order[:count]), order[count:]
-        leaves = grove.split(waiting[now], found.column[now], found.bits[now])
-        waiting, found, room = waiting[later], found.pick(later), room - len(now)
+    large = len(grove.roots) == 1 and len(grove.rows.ids) >= _ROWS_WORTH_PACKING
+    next_packing = _GROWTH_BETWEEN_PACKINGS
+    with grove.packing() as pack:
+        while room >= 1:
+            if large and grove.size >= next_packing:
+                pack()
+                next_packing = _GROWTH_BETWEEN_PACKINGS * grove.size
+            leaves = open_leaves(task, grove, leaves, leaf_price)
+            if len(leaves):
+                spans = grove.spans(leaves)
+                tried = (
+                    None if columns is None else np.roll(columns, grove.size, axis=0)
+                )
+                new = find_splits(
+                    grove.grid, task.n_classes, spans, task.criterion, tried
+                )
+                if pairs:
+                    prefer_pairs(task, grove, leaves, new)
+                good = np.flatnonzero(new.gain > leaf_price * task.unit + _NOTHING)
+                waiting = np.append(waiting, leaves[good])
+                found = Found(
+                    *map(np.concatenate, zip(found, new.pick(good), strict=True))
+                )
+            if not len(waiting):
+                break
+            if progress is not None:
+                progress(
+                    1 - grove.weight[waiting].sum() / grove.weight[grove.roots].sum()
+                )
+            count = len(waiting) if len(waiting) < room / 8 else math.ceil(room / 8)
+            order = np.argsort(-found.gain, kind="stable")
+            now, later = np.sort(order[:count]), order[count:]
+            leaves = grove.split(waiting[now], found.column[now], found.bits[now])
+            waiting, found, room = waiting[later], found.pick(later), room - len(now)
     return grove
 
 
@@ -90,13 +106,13 @@ def prefer_pairs(task: Task, grove: Grove, leaves: Array, found: Found) -> None:
     stops = np.minimum(spans.stops, spans.starts + _PAIR_ROWS)
     samples = Spans(spans.rows, spans.starts, stops).copy()
     halving = find_splits(
-        task.grid, task.n_classes, samples, Criterion(BALANCE), halvers[:, None]
+        grove.grid, task.n_classes, samples, Criterion(BALANCE), halvers[:, None]
     )
-    trial = Grove(task.grid, task.n_classes, samples)
+    trial = Grove(grove.grid, task.n_classes, samples)
     halved = np.flatnonzero(halving.column >= 0)
     halves = trial.split(halved, halving.column[halved], halving.bits[halved])
     partners = find_splits(
-        task.grid, task.n_classes, trial.spans(halves), task.criterion
+        grove.grid, task.n_classes, trial.spans(halves), task.criterion
     )
     owners = weak[np.repeat(halved // len(halvers), 2)]
     needed = np.maximum(_STRONG_BITS_PER_ROW * trial.weight[halves], chance)

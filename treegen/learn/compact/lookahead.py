@@ -10,13 +10,20 @@ from treegen.learn.compact.pruning import prune
 from treegen.learn.compact.rivals import find_rivals
 from treegen.learn.compact.task import Task
 
+_ROWS_AS_COSTLY_AS_A_NODE = 150
 
-def cells_per_rival(task: Task, tree: Grove) -> float:
-    """The work of one rival at every node, if the search ends near `tree`."""
-    rows = [
-        tree.spans(splits).sizes.sum() + 30 * len(splits) for splits in tree.levels()
-    ]
-    return float(np.cumsum(rows[::-1]).sum() * task.n_columns)
+
+def cells_per_rival(task: Task, greedy: Grove, leaf_price: float) -> float:
+    """The work of one rival at every node, judged by the tree that greed grew."""
+    kept = greedy.copy()
+    prune(task, kept, leaf_price)
+    # Each level that stays finishes everything below it again.
+    work = np.zeros(greedy.size)
+    for splits in reversed(list(greedy.levels())):
+        splits = open_leaves(task, greedy, splits, leaf_price)
+        own = greedy.spans(splits).sizes + _ROWS_AS_COSTLY_AS_A_NODE
+        work[splits] = own + work[greedy.left[splits]] + work[greedy.left[splits] + 1]
+    return task.n_columns * sum(float(work[splits].sum()) for splits in kept.levels())
 
 
 def look_ahead(

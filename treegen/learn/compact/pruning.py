@@ -57,7 +57,7 @@ def pruning_path(
 
 def cut_to(tree: Grove, max_leaves: int) -> None:
     """Keep the subtree with the fewest errors that has at most `max_leaves`."""
-    if len(tree.leaves()) <= max_leaves:
+    if tree.n_leaves <= max_leaves:
         return
     nodes = np.concatenate([tree.roots, *map(tree.children, tree.levels())])
     splits = tree.column[nodes] >= 0

@@ -23,6 +23,8 @@ _AVERSION = 0.026
 _SMALL_TABLE, _FALL = 1_000, 0.15
 # Below about this error rate, what must be saved is a share of the errors instead.
 _SMALL_ERROR_RATE = 0.04
+# Size is never worth more error rate than this, or than one standard error.
+_MOST_GIVEN_UP = 0.01
 # A tree this small reads nearly as easily as a smaller one.
 _FREE_LEAVES = 3
 # Cross-validation is unbiased but noisy; the tree's own errors are the reverse.
@@ -40,6 +42,10 @@ class Sizes(NamedTuple):
 
     def best(self, n_rows: float, strictness: float) -> int:
         costs = size_cost(self.error_rates, self.leaves, n_rows, strictness)
+        if self.held_out_rates is not None:
+            least = self.held_out_rates.min()
+            allowed = max(_MOST_GIVEN_UP, math.sqrt(least * (1 - least) / n_rows))
+            costs[self.held_out_rates > least + allowed] = np.inf
         tied = np.flatnonzero(costs <= costs.min() + 1e-12)
         return int(tied[len(tied) // 2])
 

@@ -1,6 +1,6 @@
 """What every step of the search works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -61,6 +61,11 @@ class Task:
     def n_rows(self) -> float:
         """The rows that the weights stand for."""
         return float((self.class_totals / self.class_weights).sum())
+
+    def with_free_splits(self) -> "Task":
+        """Take any gain for real, however many splits were tried to find it."""
+        free = self.criterion._replace(cut_price=0.0, subset_price=0.0)
+        return replace(self, criterion=free)
 
     def row_counts(self) -> Floats:
         return self.rows.weights / self.class_weights[self.rows.labels]  # type: ignore[no-any-return]
