@@ -131,8 +131,9 @@ def test_row_weights_count(tmp_path):
 
 def test_each_size_is_what_max_leaves_gives(noisy):
     found = treegen.evaluate(noisy, folds=3, sizes=True)
-    assert [size.max_leaves for size in found.sizes][:2] == [2, 3]
-    assert found.sizes[-1].accuracy == found.accuracy
+    assert {2, None} <= {size.max_leaves for size in found.sizes}
+    leaves = [size.leaves for size in found.sizes]
+    assert leaves == sorted(set(leaves))
     for size in found.sizes:
         alone = treegen.evaluate(noisy, folds=3, max_leaves=size.max_leaves)
         assert (size.accuracy, size.leaves) == (alone.accuracy, alone.leaves)

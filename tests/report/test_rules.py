@@ -42,8 +42,8 @@ def meets_choice(choice, column, value):
     known = spell(value) in column.values
     if choice in ("unseen", "a known value"):
         return known != (choice == "unseen")
-    listed = spell(value) in re.split(r" = |\{", choice)[1].rstrip("}").split(", ")
-    if "not in" in choice:
+    listed = spell(value) in re.split(r" !?= |\{", choice)[1].rstrip("}").split(", ")
+    if "not in" in choice or " != " in choice:
         return not listed and (known or "a known value" not in choice)
     return listed
 
@@ -66,6 +66,13 @@ def test_conditions_on_one_column_merge():
     root = Draft(column=0, threshold=5.5, missing=1, children=[inner, leaf(0)])
     rules = node_rules(tree_of(root))
     assert rules[2:] == ["x <= 2", "2 < x <= 5.5", "(x > 5.5 or missing)"]
+
+
+def test_a_long_list_gives_way_to_the_values_that_it_lacks():
+    root = Draft(column=4, groups=[(0,), ()], fallback=1, children=[leaf(0), leaf(1)])
+    assert node_rules(tree_of(root, MANY))[2] == "town != a"
+    abstaining = node_rules(tree_of(root, MANY, unseen="abstain"))
+    assert abstaining[::2] == ["town is unseen", "town is a known value not in {a}"]
 
 
 def test_a_lone_leaf_always_holds():

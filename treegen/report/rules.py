@@ -15,7 +15,7 @@ from treegen.tree.regions import Allowed, Interval, Subset, allowed_at, regions
 
 # Text that would read as part of the rule around it.
 _CONFUSING = re.compile(
-    r"^$|^ | $|  |[,{}()'\"\\]|(^| )(and|or|in|is|then|[<>=]+)( |$)|^(missing|unseen)$"
+    r"^$|^ | $|  |[,{}()'\"\\]|(^| )(and|or|in|is|then|[<>=!]+)( |$)|^(missing|unseen)$"
 )
 _ONLY_UNSEEN = Subset(frozenset(), missing=False, unseen=True)
 # Up to this many values are listed even where it is shorter to list the others.
@@ -113,6 +113,8 @@ def _subset(name: str, column: Column, allowed: Subset) -> list[str]:
     listed = ", ".join(map(quoted, values))
     if others and not values:
         return [f"{name} is a known value"]
+    if others and allowed.unseen and len(values) == 1:
+        return [f"{name} != {listed}"]
     if others:
         known = "" if allowed.unseen else "is a known value "
         return [f"{name} {known}not in {{{listed}}}"]

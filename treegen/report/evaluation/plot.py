@@ -7,10 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
 from treegen.report.evaluation.result import Evaluation
+from treegen.report.evaluation.sizes import ROUND_SIZES
 from treegen.report.views.outline import class_colour
 from treegen.report.views.shapes import INK, MUTED, RULE
 from treegen.report.wording import percent
 
+_MOST_TICKS = 14
 _STYLE = {
     "axes.edgecolor": RULE,
     "axes.grid": True,
@@ -51,8 +53,10 @@ def plot_sizes(result: Evaluation, kind: str) -> bytes:
             label=f"{limit}: {percent(chosen.accuracy)}, the smallest near the best",
         )
         axes.set(xscale="log", xlabel="Leaves", ylabel="Held-out accuracy")
-        ticks = [size.max_leaves for size in result.sizes[:-1] if size.max_leaves]
-        axes.xaxis.set_major_locator(FixedLocator(ticks or leaves))
+        ticks = [n for n in (1, *ROUND_SIZES) if n < 1.2 * leaves[-1]]
+        if len(ticks) > _MOST_TICKS:
+            ticks = [n for n in ticks if n.bit_count() == 1]
+        axes.xaxis.set_major_locator(FixedLocator(ticks))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.yaxis.set_major_formatter(PercentFormatter(1))

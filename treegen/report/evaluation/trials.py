@@ -1,7 +1,5 @@
 """Learning on some rows and testing on others."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,16 +11,12 @@ from treegen.learn.training import Progress, classify, fit, read_examples
 from treegen.report.evaluation.confusion import Confusion
 from treegen.report.evaluation.plan import Plan
 from treegen.report.evaluation.result import Evaluation
+from treegen.report.evaluation.sizes import Trial, across_sizes, part_of
 from treegen.tables.examples import Examples
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.names import list_names
 from treegen.tree.simplify import simplify
-
-# Evaluates trees that are learned with these options.
-Trial = Callable[[LearningOptions, Progress], Evaluation]
-
-_MOST_SIZES = 16
 
 
 def evaluate(
@@ -97,15 +91,7 @@ def evaluate_learning(
         if examples.weights is not None:
             examples = examples.take(np.flatnonzero(examples.weights))
         trial = partial(_hold_out, examples, plan)
-    if not sizes:
-        return trial(options, progress)
-    whole = trial(options, _part(progress, 0, _MOST_SIZES))
-    limits, tried = _ladder(whole.leaves), []
-    for at, limit in enumerate(limits):
-        step = _part(progress, at + 1, len(limits) + 1)
-        result = trial(replace(options, max_leaves=limit), step)
-        tried.append(replace(result, max_leaves=limit))
-    return replace(whole, sizes=(*tried, replace(whole, max_leaves=options.max_leaves)))
+    return across_sizes(trial, options, progress) if sizes else trial(options, progress)
 
 
 def _hold_out(
@@ -117,7 +103,7 @@ def _hold_out(
     leaves = train_rows = 0
     for at, tested in enumerate(plan.tested(examples.labels)):
         training = examples.take(np.flatnonzero(~tested))
-        tree = fit(training, options, _part(progress, at, n_trees))
+        tree = fit(training, options, part_of(progress, at, n_trees))
         answers[0, tested] = classify(tree, examples.take(np.flatnonzero(tested)))
         answers[1, tested] = _majority(tree)
         leaves += simplify(tree).n_leaves
@@ -167,14 +153,3 @@ def scored(tree: Tree, confusion: Confusion, method: str) -> Evaluation:
 
 def _majority(tree: Tree) -> int:
     return int(np.argmax(tree.nodes[0].weights))
-
-
-def _ladder(leaves: float) -> list[int]:
-    """Round limits below `leaves`: 2, 3, 4, 6, 8, 12 and so on, or only the powers."""
-    steps = [step << shift for shift in range(30) for step in (2, 3)]
-    limits = [limit for limit in steps if limit < leaves]
-    return limits[::2] if len(limits) >= _MOST_SIZES else limits
-
-
-def _part(progress: Progress, at: int, count: int) -> Progress:
-    return lambda share: progress((at + share) / count)

@@ -34,7 +34,7 @@ from treegen.tree.model import Tree
 _TITLE, _NOTE = Font(20, bold=True), Font(11, colour=MUTED)
 _HEADING, _COUNTS, _TAG = Font(13, bold=True), Font(10.5, colour=MUTED), Font(11.5)
 _MARGIN, _PADDING, _GAP, _STEM, _BAR, _DOT = 28, 10, 14, 8, 5, 7
-_TEXT_WIDTH, _LEAST_WIDTH = 170, 420
+_TEXT_WIDTH, _LEAST_WIDTH = 190, 420
 # A tree that would be wider than this grows to the right, to be scrolled downwards.
 _MOST_WIDTH = 1800
 _CLASSES_IN_LEGEND = 40
