@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
-from tests.trees import tree_of
+from tests.trees import leaf, tree_of
 from treegen.backends.sql.dialects import find_dialect
 from treegen.backends.sql.quoting import is_nameable
 from treegen.tree.cells import to_seconds
@@ -22,7 +22,7 @@ HOSTILE = (
     *("😀", "😁", "é", "e\u0301", "e", "E", "ß", "ss", "ﬁ", "fi", "名前", "a\u200b"),
     *("unit price", "unit_price", "unit-price", "Unit Price", "a", "A", "a ", " a"),
     *("\u00a0a", "1", "01", "1.0", "2", "3+", "True", "NA", "__proto__", "coding: hex"),
-    "a name so long that no statement which holds it fits one line",
+    "a name so long that no statement which holds it fits on one line of code",
 )
 THRESHOLDS = (
     *(0.0, 1.0, -1.0, 0.1, 0.3, 2.5, -7.25, 93.0, 0.6705, 5.154779, 1 / 3, 1e-7),
@@ -67,6 +67,26 @@ def cases(draw, dialect=None):
     return tree, rows
 
 
+def chain(seed, levels=90):
+    """One deep path over plain names, so that it holds every form of every test."""
+    rng = random.Random(seed)
+    columns = [_column(rng, f"c{level}", list("abcdefgh")) for level in range(levels)]
+    node = leaf(0)
+    for level, column in enumerate(columns):
+        split = _grow(rng, [column], 2, 1)
+        split.column = level
+        if split.groups:
+            live = [
+                split.missing,
+                *(b for b, group in enumerate(split.groups) if group),
+            ]
+        else:
+            live = [0, split.missing if split.threshold == math.inf else 1]
+        split.children[rng.choice(live)] = node
+        node = split
+    return tree_of(node, columns, unseen=("fallback", "abstain")[seed % 2])
+
+
 def _column(rng, name, texts):
     kind = rng.choice([*Kind, Kind.NUMBER, Kind.CATEGORY, Kind.CATEGORY])
     if kind is Kind.BOOLEAN:
@@ -93,10 +113,12 @@ def _grow(rng, columns, n_classes, depth):
         return Draft(tuple(weights), label, shares)
     draft, width = Draft(column=rng.randrange(len(columns))), 2
     column = columns[draft.column]
-    if column.kind is Kind.NUMBER:
+    if column.kind.is_ordered and rng.random() < 0.25:
+        draft.threshold = math.inf
+    elif column.kind is Kind.NUMBER:
         draft.threshold = rng.choice([*THRESHOLDS, rng.uniform(-10, 10)])
     elif column.kind is Kind.DATE:
-        draft.threshold = rng.choice([*(to_seconds(m) - 1 for m in MOMENTS), math.inf])
+        draft.threshold = to_seconds(rng.choice(MOMENTS)) - 1
     else:
         width = rng.randint(2, 3)
         homes = {code: rng.randint(-1, width - 1) for code in range(len(column.values))}

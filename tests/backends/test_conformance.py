@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 import treegen
 from tests.backends import shapes
-from tests.backends.strategies import cases, seeded
+from tests.backends.strategies import cases, chain, seeded
 from tests.support import shared
 from tests.trees import leaf, tree_of
 from treegen import TreegenError
 from treegen.tables.scoring import raw_batches
+from treegen.tree.simplify import simplify
 
 
 def check_random_trees(runner, examples):
@@ -31,6 +32,15 @@ def test_random_trees(runner):
 @pytest.mark.slow
 def test_many_random_trees(runner):
     check_random_trees(runner, 5 * runner.spec.examples or 15)
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))]
+)
+def test_every_form_of_test_on_one_deep_path(runner, seed):
+    tree = chain(seed)
+    assert simplify(tree).depth > 70
+    runner.assert_agrees(tree)
 
 
 def test_a_single_leaf(runner):
@@ -73,6 +83,13 @@ def test_trees_of_the_public_sets(runner):
 
 
 @cache
-def learned(path):
-    tree = treegen.train(path, algorithm="c45")
+def learned(path, **options):
+    tree = treegen.train(path, algorithm="c45", **options)
     return tree, next(raw_batches(tree, path)).rows()[:1000]
+
+
+@pytest.mark.slow
+def test_titanic_with_each_column_blanked(runner):
+    tree, rows = learned(shared("data/wild/titanic.csv"), label="Survived")
+    blanked = [{**row, column.name: ""} for column in tree.columns for row in rows]
+    runner.assert_agrees(tree, blanked, proba=True)

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import treegen
 from tests.backends import shapes
-from tests.backends.strategies import cases, seeded
+from tests.backends.strategies import cases, chain, seeded
 from tests.support import ROOT, unavailable
 from tests.trees import leaf, random_rows, random_tree, tree_of
 from treegen import TreegenError
@@ -180,6 +180,8 @@ def modules(tmp_path_factory):
     trees = [tree for column in COLUMNS for tree in list(sorters(column))[:1]]
     trees += [
         tree_of(leaf(0)),
+        chain(0),
+        chain(1),
         shapes.deep(40),
         shapes.ladder(14),
         shapes.large_subset(30),

@@ -26,6 +26,7 @@ from treegen.databases.connection import DatabaseError
 from treegen.tree.columns import Column, Kind
 from treegen.tree.draft import Draft
 
+LONG_TWINS = ("x" * 63 + "1", "x" * 63 + "2")
 SQLGLOT_NAMES = {
     "bigquery": "bigquery",
     "snowflake": "snowflake",
@@ -210,15 +211,30 @@ def test_the_select_names_its_columns(sqlite):
     assert names == ["id", "x", "risk", "proba_yes", "proba_Yes_2", "proba_no way"]
 
 
-def test_what_an_engine_cannot_hold_is_refused():
-    twins = [Column("a", Kind.NUMBER), Column("A", Kind.NUMBER)]
+def on_two(*names):
     inner = Draft(column=1, threshold=1.0, children=[leaf(0), leaf(1)])
-    both = tree_of(Draft(column=0, threshold=1.0, children=[leaf(1), inner]), twins)
+    root = Draft(column=0, threshold=1.0, children=[leaf(1), inner])
+    return tree_of(root, [Column(name, Kind.NUMBER) for name in names])
+
+
+def test_postgres_refuses_portable_sql_with_names_that_it_would_merge(sqlite, postgres):
+    first, second = LONG_TWINS
+    source = f'(SELECT 2 AS "{first}", 0 AS "{second}") AS t'
+    query = f"SELECT {sql(on_two(first, second))} FROM {source}"
+    assert "For SQLite and DuckDB." in query
+    assert sqlite.execute(query).fetchall() == [("no",)]
+    assert library("duckdb").sql(query).fetchall() == [("no",)]
+    with pytest.raises(library("psycopg").errors.UndefinedFunction):
+        postgres.execute(query)
+
+
+def test_what_an_engine_cannot_hold_is_refused():
     nul = stump(Column("c", Kind.CATEGORY, ("a", "\0")), groups=[(0,), (1,)])
     for tree, dialect, reason in [
-        (both, None, "'a' and 'A' are one column"),
+        (on_two("a", "A"), None, "'a' and 'A' are one column"),
         (nul, None, "NUL"),
-        (stump(Column("x" * 64, Kind.NUMBER)), None, "too long"),
+        (on_two(*LONG_TWINS), "postgres", "the end of a long name"),
+        (stump(Column("x" * 65, Kind.NUMBER)), "mysql", "too long"),
         (stump(Column("${x}", Kind.NUMBER)), "spark", "cannot be a name"),
         (stump(Column("True", Kind.NUMBER)), "sqlite", "keyword TRUE"),
         (shapes.bushy(3000), "clickhouse", r"--max-leaves \d+"),

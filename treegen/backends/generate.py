@@ -1,5 +1,8 @@
 """From a tree to source code."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from treegen.backends.program import CodeOptions, Program
@@ -32,5 +35,19 @@ def generate(
 
 def emit(program: Program, target: str) -> str:
     program.options.check(target)
-    code: str = import_module(f"treegen.backends.{target}").emit(program)
+    backend = import_module(f"treegen.backends.{target}")
+    with _collector_paused():
+        code: str = backend.emit(program)
     return code
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Lowering makes many objects and no cycles, so collections only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

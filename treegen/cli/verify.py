@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from treegen.verify.rows import Answer
 
 
-@options.reading
+@options.file_reading
 @options.code
 @click.command("verify")
 @click.argument("tree_file", metavar="TREE")
@@ -59,14 +59,11 @@ def command(**values: Any) -> None:
 
 
 def _check(values: dict[str, Any]) -> Iterator[tuple[str, "Tally"]]:
-    from treegen.backends.generate import emit
-    from treegen.backends.program import CodeOptions, Program
+    from treegen.backends.program import CodeOptions
     from treegen.databases.connection import connect
     from treegen.tree.storage import load
     from treegen.verify import checks
-    from treegen.verify.engines.servers import engine_beside
-    from treegen.verify.executors.base import Executor, executor_for
-    from treegen.verify.executors.sql import SqlExecutor, options_for_running
+    from treegen.verify.starting import start
 
     target = _choose_target(values)
     table_file, code_file = values["table_file"], values["code_file"]
@@ -76,34 +73,17 @@ def _check(values: dict[str, Any]) -> Iterator[tuple[str, "Tally"]]:
     wanted.check(target)
     if target == "java" and code_file is not None and wanted.name is None:
         wanted = replace(wanted, name=Path(code_file).stem)
-    if target == "sql" and wanted.proba and wanted.select_from is None:
-        wanted = replace(wanted, select_from="checked_rows")
 
     with ExitStack() as stack:
-        runner = executor_for(target)
         database = stack.enter_context(connect(values["db"])) if values["db"] else None
-        if issubclass(runner, SqlExecutor):
-            wanted = options_for_running(wanted, code, database)
-        program = Program(tree, wanted)
-        code = emit(program, target) if code is None else code
-        if issubclass(runner, SqlExecutor) and database is not None:
-            engine = stack.enter_context(engine_beside(database))
-            executor: Executor = (
-                in_database := stack.enter_context(runner(program, code, engine))
-            )
-            if (name := values["table"]) is not None:
-                yield (
-                    f"rows of {name}",
-                    checks.check_database(in_database, database, name),
-                )
-        else:
-            executor = stack.enter_context(runner(program, code))
+        executor = stack.enter_context(start(tree, target, wanted, code, database))
+        if database is not None and values["table"] is not None:
+            tally = checks.check_database(executor, database, values["table"])
+            yield f"rows of {values['table']}", tally
         if table_file is not None:
-            reading = options.reading.given(values)
-            yield (
-                f"rows of {table_file}",
-                checks.check_table(executor, table_file, **reading),
-            )
+            reading = options.file_reading.given(values)
+            tally = checks.check_table(executor, table_file, **reading)
+            yield f"rows of {table_file}", tally
         yield "probe rows", checks.check_probes(executor)
 
 

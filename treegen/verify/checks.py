@@ -12,7 +12,11 @@ from treegen.verify.rows import Rows
 
 def check_probes(executor: Executor) -> Tally:
     program, tally = executor.program, _tally(executor)
-    for rows in probe_rows(program.tree, program.original.columns):
+    trees = [program.tree]
+    if len(program.tree.nodes) < len(program.original.nodes):
+        # The tests that simplification took out are worth probing too.
+        trees.append(program.original)
+    for rows in probe_rows(trees, program.original.columns):
         tally.add(rows, executor.run(rows))
     return tally
 
@@ -29,8 +33,9 @@ def check_table(executor: Executor, source: Any, **reading: Any) -> Tally:
     return tally
 
 
-def check_database(executor: SqlExecutor, database: Database, table: str) -> Tally:
+def check_database(executor: Executor, database: Database, table: str) -> Tally:
     """Both sides read the stored rows, so types and collations play their part."""
+    assert isinstance(executor, SqlExecutor)
     tally = _tally(executor)
     for rows, answers in executor.run_in_place(database, table):
         tally.add(rows, answers)

@@ -1,7 +1,7 @@
 """Rows made from a tree, at every place where code could differ from it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -19,10 +19,10 @@ _DAY = 86400
 _ROWS_PER_BATCH = 100_000
 
 
-def probe_rows(tree: Tree, columns: tuple[Column, ...]) -> Iterator[Rows]:
-    """Probes of a simplified tree, as values for `columns`, which include its own."""
+def probe_rows(trees: Sequence[Tree], columns: Sequence[Column]) -> Iterator[Rows]:
+    """The probes of each tree, as values for `columns`, which include its own."""
     blank = {column.name: None for column in columns}
-    probes = (blank | probe for probe in _probes(tree))
+    probes = (blank | probe for tree in trees for probe in _probes(tree))
     while batch := list(islice(probes, _ROWS_PER_BATCH)):
         yield Rows.of(columns, batch)
 
@@ -71,9 +71,7 @@ def _category_cases(
     texts: dict[int, list[Any]] = {0: [False], 1: [True]}
     strays: list[Any] = [None]
     if column.kind is Kind.CATEGORY:
-        texts = {
-            code: [column.values[code]] for codes in split.groups for code in codes
-        }
+        texts = {c: [column.values[c]] for codes in split.groups for c in codes}
         for spelling, value in column.spellings:
             texts.get(column.codes[value], []).append(spelling)
         strays += [*column.markers, _unseen(column)]
@@ -132,7 +130,7 @@ def _row(tree: Tree, region: Region) -> dict[str, Any]:
 def _example(column: Column, allowed: Allowed) -> Any:
     if isinstance(allowed, Subset):
         if not allowed.codes:
-            return None if allowed.missing else _unseen(column)
+            return _unseen(column) if allowed.unseen and not allowed.missing else None
         code = min(allowed.codes)
         return bool(code) if column.kind is Kind.BOOLEAN else column.values[code]
     low, high, _ = allowed

@@ -36,6 +36,7 @@ class Dialect:
     # An absent column in double quotes may silently be read as a string.
     quotes_can_mean_text: bool = False
     ignores_name_case: bool = True
+    # The engine keeps only so much of a name.
     longest_name_bytes: int | None = None
     unnameable: str = r"\x00"
 
@@ -59,7 +60,7 @@ class Dialect:
     rounds_twice: bool = False
     # A column may hold text, such as a blank, where a number or date belongs.
     loosely_typed: bool = False
-    # True for a number, and not for NaN or text. Empty if a column holds neither.
+    # True for a number alone. Empty if a column holds neither NaN nor text.
     is_number: str = ""
     # The same where x is known to exceed zero, if that is shorter.
     is_positive: str = ""
@@ -192,7 +193,8 @@ DIALECTS = {
         trim="TRIM({x})",
         exactly="{x} COLLATE UTF8_BINARY",
         coerces_literals=True,
-        is_number="NOT isnan({x})",
+        # isnan(NULL) is false here, and would pass NULL off as a number.
+        is_number="{x} <> double('NaN')",
         nan_is_greatest=True,
         negation=_IS_NOT_TRUE,
     ),

@@ -15,10 +15,12 @@ _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern
 
 
 def is_nameable(dialect: Dialect, name: str) -> bool:
-    return (
-        0 < len(name.encode()) <= (dialect.longest_name_bytes or math.inf)
-        and re.search(dialect.unnameable, name, re.DOTALL) is None
-    )
+    return bool(name) and re.search(dialect.unnameable, name, re.DOTALL) is None
+
+
+def as_stored(dialect: Dialect, name: str) -> str:
+    """What the engine keeps of a name, in a table and in a query alike."""
+    return name.encode()[: dialect.longest_name_bytes].decode(errors="ignore")
 
 
 def quote_name(dialect: Dialect, name: str) -> str:

@@ -1,6 +1,5 @@
 """The whole SQL text: the header, and the expression or the SELECT around it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from treegen.backends.comments import header, support
@@ -9,9 +8,11 @@ from treegen.backends.names import snake_case
 from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.backends.sql.case import case_lines
-from treegen.backends.sql.dialects import DIALECTS, find_dialect
+from treegen.backends.sql.dialects import find_dialect
+from treegen.backends.sql.name_traps import dialect_for, stopping_arms
 from treegen.backends.sql.predicates import Predicates
 from treegen.backends.sql.quoting import (
+    as_stored,
     is_nameable,
     quote_name,
     quote_number,
@@ -43,7 +44,7 @@ def emit(program: Program) -> str:
 class Statement:
     def __init__(self, program: Program) -> None:
         self.program, self.tree, options = program, program.tree, program.options
-        self.dialect = find_dialect(options.dialect)
+        self.dialect = dialect_for(find_dialect(options.dialect), self.tree.columns)
         self.table = options.select_from
         if self.table is None and options.output_column is not None:
             raise TreegenError(
@@ -51,7 +52,6 @@ class Statement:
                 "--select-from TABLE."
             )
         check_integer_labels(self.tree, 63, "SQL")
-        self._check_distinct(column.name for column in self.tree.columns)
         qualifier = "" if self.table is None else f"{TABLE_ALIAS}."
         self.predicates = Predicates(self.dialect, self.tree.columns, qualifier)
 
@@ -67,7 +67,7 @@ class Statement:
 
     def body(self) -> str:
         if self.table is None:
-            body = "\n".join(self._prediction(preamble=self._absent_column_check()))
+            body = "\n".join(self._prediction())
         else:
             name = self.program.options.output_column or "prediction"
             self._check_new(name, "Set --output-column.")
@@ -80,7 +80,6 @@ class Statement:
                 probabilities=self.probabilities("  ", name) if proba else [],
                 table=quote_table(self.dialect, self.table),
             ).rstrip("\n")
-        self._check_truth_words()
         return body
 
     def probabilities(self, margin: str, beside: str = "prediction") -> list[str]:
@@ -88,12 +87,7 @@ class Statement:
         lines = []
         taken = {beside.lower()}
         for position, label in enumerate(self.tree.classes):
-            stem = f"proba_{str(label).lower() if isinstance(label, bool) else label}"
-            if (
-                not is_nameable(self.dialect, f"{stem}_{position}")
-                or stem[-1].isspace()
-            ):
-                stem = snake_case(stem)
+            stem = self._proba_name(label)
             name, number = stem, 1
             while name.lower() in taken:
                 number += 1
@@ -107,6 +101,7 @@ class Statement:
                 self._share,
                 margin=margin,
                 ending=f" AS {quote_name(self.dialect, name)}{comma}",
+                preamble=self._stops(self.tree),
             )
         return lines
 
@@ -120,9 +115,10 @@ class Statement:
             )
         return text
 
-    def _prediction(
-        self, margin: str = "", ending: str = "", preamble: Iterable[str] = ()
-    ) -> list[str]:
+    def _stops(self, tree: Tree) -> list[str]:
+        return stopping_arms(self.dialect, tree.columns, qualified=bool(self.table))
+
+    def _prediction(self, margin: str = "", ending: str = "") -> list[str]:
         labels = [self._label(label) for label in self.tree.classes]
         return case_lines(
             self.program.label_tree,
@@ -130,7 +126,7 @@ class Statement:
             lambda leaf: (labels[leaf.label], support(leaf)),
             margin=margin,
             ending=ending,
-            preamble=list(preamble),
+            preamble=self._stops(self.program.label_tree),
         )
 
     def _label(self, label: Label) -> str:
@@ -138,44 +134,18 @@ class Statement:
             return quote_text(self.dialect, label)
         return self.dialect.booleans[label] if isinstance(label, bool) else str(label)
 
+    def _proba_name(self, label: Label) -> str:
+        name = f"proba_{str(label).lower() if isinstance(label, bool) else label}"
+        # With room for the number that tells two alike apart.
+        numbered = f"{name}_{len(self.tree.classes)}"
+        fits = as_stored(self.dialect, numbered) == numbered
+        if fits and all(is_nameable(self.dialect, each) for each in (name, numbered)):
+            return name
+        return snake_case(name)
+
     def _share(self, leaf: Leaf) -> tuple[str, str]:
         own, rows = (decimal(round(n, 2)) for n in (leaf.weights[0], leaf.rows))
         return quote_number(self.dialect, leaf.probabilities[0]), f"{own} of {rows}"
-
-    def _absent_column_check(self) -> list[str]:
-        """An arm that only SQLite sees, as its comments do not nest.
-
-        It never matches, but its backticks fail on a column that is not there.
-        MySQL, which reads every name in double quotes as text, stops at the `==`.
-        """
-        if not self.dialect.quotes_can_mean_text:
-            return []
-        names = [
-            quote_name(DIALECTS["sqlite"], column.name)
-            for column in self.program.label_tree.columns
-            if self.predicates.names[column.name].startswith('"')
-            # These would end the comment that hides the arm from other engines.
-            and "/*" not in column.name
-            and "*/" not in column.name
-        ]
-        if not names:
-            return []
-        return [
-            '/* Only SQLite runs this, so that an absent "column" is an error: /* */',
-            f"WHEN 0 == 1 THEN 0 IN ({', '.join(names)})  -- */",
-        ]
-
-    def _fold(self, name: str) -> str:
-        return name.lower() if self.dialect.ignores_name_case else name
-
-    def _check_distinct(self, names: Iterable[str]) -> None:
-        first: dict[str, str] = {}
-        for name in names:
-            if (twin := first.setdefault(self._fold(name), name)) != name:
-                raise TreegenError(
-                    f"Names ignore letter case in SQL for {self.dialect.engines}, so "
-                    f"{twin!r} and {name!r} are one column. Rename one of them."
-                )
 
     def _check_new(self, name: str, advice: str) -> None:
         for used in (*(column.name for column in self.tree.columns), self.tree.label):
@@ -183,14 +153,6 @@ class Statement:
                 raise TreegenError(
                     f"The SELECT would add {name!r} to a table that has a column "
                     f"{used!r}. {advice}"
-                )
-
-    def _check_truth_words(self) -> None:
-        for column in self.tree.columns:
-            if self.dialect.loosely_typed and column.name.lower() in ("true", "false"):
-                raise TreegenError(
-                    f"SQLite would take the keyword {column.name.upper()} for the "
-                    f"column {column.name!r}. Rename the column."
                 )
 
 

@@ -9,20 +9,22 @@ from treegen.verify.executors.sql import SqlExecutor, select_list
 
 
 class DbtExecutor(SqlExecutor):
-    def select_from(self) -> str:
+    def select_from(self, code: str) -> str:
         name, options = macro_name(self.program), self.program.options
-        macros, self.code = self.code, self._call(self.code, name)
+        label = _call(code, name)
         if options.proba and options.select_from is None:
-            shares = self._call(macros, f"{name}_proba")
-            return select_list([f"{self.code}\nAS treegen_label", shares])
-        return super().select_from()
+            shares = _call(code, f"{name}_proba")
+            return select_list([f"{label}\nAS treegen_label", shares])
+        return super().select_from(label)
 
-    def _call(self, macros: str, name: str) -> str:
-        try:
-            template = SandboxedEnvironment().from_string(f"{macros}{{{{ {name}() }}}}")
-            return template.render()
-        except jinja2.TemplateError as error:
-            raise CodeFailed(f"Jinja says: {error}") from None
+
+def _call(macros: str, name: str) -> str:
+    try:
+        return (
+            SandboxedEnvironment().from_string(f"{macros}{{{{ {name}() }}}}").render()
+        )
+    except jinja2.TemplateError as error:
+        raise CodeFailed(f"Jinja says: {error}") from None
 
 
 EXECUTOR = DbtExecutor

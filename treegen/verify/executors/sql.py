@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from treegen.backends.program import CodeOptions, Program
+from treegen.backends.program import Program
 from treegen.backends.sql.dialects import DIALECTS, dialect_name
-from treegen.backends.sql.quoting import quote_name, quote_table
+from treegen.backends.sql.quoting import as_stored, quote_name, quote_table
 from treegen.backends.sql.statement import TABLE_ALIAS
 from treegen.databases.connection import Database, DatabaseError, Row, summary
 from treegen.errors import TreegenError
@@ -32,15 +31,15 @@ class SqlExecutor(Executor):
         self.engine = self._given_engine or self.resources.enter_context(
             embedded_engine(dialect_name(self.program.options.dialect))
         )
-        self._select_from = self.select_from()
+        self._select_from = self.select_from(self.code)
 
-    def select_from(self) -> str:
+    def select_from(self, code: str) -> str:
         """A query up to its table, which selects that table's row and the answer."""
-        if not _SELECT.match(self.code):
+        if not _SELECT.match(code):
             if self.program.options.proba:
                 raise CodeFailed("It is one expression, and gives no probabilities.")
-            return select_list([f"{self.code}\nAS treegen_label"])
-        if match := _LAST_FROM.fullmatch(self.code):
+            return select_list([f"{code}\nAS treegen_label"])
+        if match := _LAST_FROM.fullmatch(code):
             return match[1]
         raise CodeFailed(f"It does not end in FROM <table> AS {TABLE_ALIAS}.")
 
@@ -65,7 +64,8 @@ class SqlExecutor(Executor):
         dialect, columns = DIALECTS[database.dialect], self.program.original.columns
         quoted = quote_table(dialect, table)
         names = database.column_names(quoted)
-        used = [quote_name(dialect, names[find_name(c.name, names)]) for c in columns]
+        found = [find_name(as_stored(dialect, c.name), names) for c in columns]
+        used = [quote_name(dialect, names[position]) for position in found]
         source = f"(SELECT {', '.join(['0 AS treegen_row', *used])} FROM {quoted})"
         try:
             with database.query(self._query(source)) as result:
@@ -96,19 +96,6 @@ class SqlExecutor(Executor):
 
 def select_list(items: Sequence[str]) -> str:
     return f"SELECT {TABLE_ALIAS}.*,\n" + ",\n".join(items) + "\nFROM"
-
-
-def options_for_running(
-    options: CodeOptions, code: str | None, database: Database | None
-) -> CodeOptions:
-    """Fill in the dialect, from the file's header or else from the database."""
-    if options.dialect is None and code is not None:
-        for name, dialect in DIALECTS.items():
-            if re.search(rf"^(--| ) For {dialect.engines}\. ", code, re.MULTILINE):
-                return replace(options, dialect=name)
-    if options.dialect is None and database is not None:
-        return replace(options, dialect=database.dialect)
-    return options
 
 
 EXECUTOR = SqlExecutor

@@ -1,0 +1,124 @@
+"""Columns stored in other types and collations than the plainest ones."""
+
+from datetime import datetime
+
+import pytest
+
+import treegen
+from tests.engines.runners import RUNNER_PARAMS
+from tests.trees import leaf, tree_of
+from treegen.tree.cells import to_seconds
+from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind
+from treegen.tree.draft import Draft
+from treegen.verify.engines.staging import Staged
+
+pytestmark = pytest.mark.parametrize(
+    "runner",
+    [param for param in RUNNER_PARAMS if param.values[0].target == "sql"],
+    indirect=True,
+)
+
+DAYS = [datetime(2024, 1, day) for day in (14, 15, 16)]
+
+
+def casts(*types):
+    return [f"CAST(v AS {name})" for name in types]
+
+
+# By engine, expressions that give the column another type.
+INTEGERS = {
+    "sqlite": casts("INTEGER", "REAL"),
+    "duckdb": casts("UTINYINT", "BIGINT", "DECIMAL(9, 2)", "FLOAT"),
+    "postgres": casts("SMALLINT", "BIGINT", "NUMERIC(9, 2)", "REAL"),
+    "mariadb": casts("SIGNED", "UNSIGNED", "FLOAT"),
+    "clickhouse": casts("Nullable(UInt8)", "Nullable(Int64)", "Nullable(Float32)"),
+    "spark": casts("TINYINT", "DECIMAL(9, 2)", "FLOAT"),
+}
+DATES = {
+    "sqlite": ["DATE(v)", "STRFTIME('%Y-%m-%dT%H:%M', v)"],
+    "duckdb": casts("DATE", "TIMESTAMP_NS", "TIMESTAMP_S"),
+    "postgres": casts("DATE", "TIMESTAMPTZ"),
+    "mariadb": casts("DATE"),
+    "clickhouse": casts("Nullable(Date)", "Nullable(Date32)", "Nullable(DateTime)"),
+    "spark": casts("DATE", "TIMESTAMP"),
+}
+CARELESS_COLLATIONS = {
+    "sqlite": ["v COLLATE NOCASE", "v COLLATE RTRIM"],
+    "duckdb": ["v COLLATE NOCASE.NOACCENT", *casts("ENUM('a', 'A', 'á', 'a ', 'b')")],
+    "postgres": casts("VARCHAR(9)"),
+    "mariadb": ["CONVERT(v USING latin1)", "v COLLATE utf8mb4_unicode_ci"],
+    "clickhouse": casts("LowCardinality(Nullable(String))"),
+    "spark": ["v COLLATE UNICODE_CI_AI"],
+}
+
+
+def check(runner, column, tests, staged, expressions):
+    """`staged` is converted by each expression, and stands for `column`."""
+    for test in tests:
+        for missing in (0, 1):
+            root = Draft(column=0, children=[leaf(0), leaf(1)], missing=missing, **test)
+            tree = tree_of(root, [column])
+            case = treegen.generate(tree, "sql", dialect=runner.spec.dialect)
+            expected = list(tree.predict({"x": staged.values}))
+            for expression in expressions[runner.spec.engine]:
+                inner = f"SELECT treegen_row, {expression} AS x FROM"
+                query = f"SELECT treegen_row, {case} FROM ({inner} <rows> AS s) AS t"
+                rows = runner.engine.run(
+                    lambda source, query=query: query.replace("<rows>", source),
+                    [staged],
+                    len(expected),
+                )
+                assert [label for _, label in sorted(rows)] == expected, query
+
+
+def test_numbers(runner):
+    staged = Staged("v", Kind.NUMBER, [0.0, 1.0, 2.0, 3.0, None])
+    tests = [{"threshold": at} for at in (-1.5, 1.5, 2.0, float("inf"))]
+    check(runner, Column("x", Kind.NUMBER), tests, staged, INTEGERS)
+
+
+def test_categories_stored_as_numbers(runner):
+    staged = Staged("v", Kind.NUMBER, [0.0, 1.0, 2.0, 3.0, None])
+    column = Column("x", Kind.CATEGORY, ("1", "2", "3"))
+    check(runner, column, [{"groups": [(0,), (1, 2)]}], staged, INTEGERS)
+
+
+def test_integers_beyond_a_float(runner):
+    staged = Staged("v", Kind.NUMBER, [2.0**53 - 2, 2.0**53, 2.0**53 + 4, None])
+    whole = {"mariadb": "SIGNED", "clickhouse": "Nullable(Int64)"}
+    plus_one = f"CAST(v AS {whole.get(runner.spec.engine, 'BIGINT')}) + 1"
+    expressions = {runner.spec.engine: [plus_one]}
+    check(
+        runner, Column("x", Kind.NUMBER), [{"threshold": 2.0**53}], staged, expressions
+    )
+
+
+def test_dates(runner):
+    staged = Staged("v", Kind.DATE, [*DAYS, None])
+    tests = [{"threshold": to_seconds(DAYS[1]) + shift} for shift in (-1, 43199)]
+    check(runner, Column("x", Kind.DATE), tests, staged, DATES)
+
+
+def test_booleans_that_a_query_computes(runner):
+    staged = Staged("v", Kind.NUMBER, [0.0, 1.0, None])
+    column = Column("x", Kind.BOOLEAN, BOOLEAN_VALUES)
+    check(
+        runner,
+        column,
+        [{"groups": [(0,), (1,)]}],
+        staged,
+        {runner.spec.engine: ["v > 0"]},
+    )
+
+
+def test_collations(runner):
+    staged = Staged("v", Kind.CATEGORY, ["a", "A", "á", "a ", "b", None])
+    column = Column("x", Kind.CATEGORY, ("a", "b", "c"))
+    expressions = CARELESS_COLLATIONS
+    if runner.spec.dialect == "portable":
+        # It cannot overrule a collation, as the engines share no name for one.
+        plain = [e for e in expressions[runner.spec.engine] if "COLLATE" not in e]
+        expressions = {runner.spec.engine: plain or ["v"]}
+    check(
+        runner, column, [{"groups": [(0, 2), (1,)], "fallback": 1}], staged, expressions
+    )

@@ -1,0 +1,45 @@
+"""Choosing the code to check, and what runs it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+
+from treegen.backends.generate import emit
+from treegen.backends.program import CodeOptions, Program
+from treegen.backends.sql.dialects import DIALECTS
+from treegen.databases.connection import Database
+from treegen.tree.model import Tree
+from treegen.verify.engines.servers import engine_beside
+from treegen.verify.executors.base import Executor, executor_for
+from treegen.verify.executors.sql import SqlExecutor
+
+
+@contextmanager
+def start(
+    tree: Tree,
+    target: str,
+    options: CodeOptions,
+    code: str | None = None,
+    database: Database | None = None,
+) -> Iterator[Executor]:
+    """A ready executor of `code`, or else of fresh code. SQL runs in `database`."""
+    kind = executor_for(target)
+    if issubclass(kind, SqlExecutor) and options.dialect is None:
+        options = replace(options, dialect=_dialect(code, database))
+    if target == "sql" and options.proba and options.select_from is None:
+        options = replace(options, select_from="checked_rows")
+    program = Program(tree, options)
+    code = emit(program, target) if code is None else code
+    with nullcontext() if database is None else engine_beside(database) as engine:
+        arguments = [engine] if issubclass(kind, SqlExecutor) else []
+        with kind(program, code, *arguments) as executor:
+            yield executor
+
+
+def _dialect(code: str | None, database: Database | None) -> str | None:
+    """The one that the file's header names, else the database's."""
+    for name, dialect in DIALECTS.items():
+        if re.search(rf"^(--| ) For {dialect.engines}\. ", code or "", re.MULTILINE):
+            return name
+    return None if database is None else database.dialect
