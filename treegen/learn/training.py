@@ -22,22 +22,29 @@ Progress = Callable[[float], None]
 
 
 def train(source: Any, **options: Any) -> Tree:
-    """Learn a tree from a `Table`, a frame or a path.
+    """Learn a tree from a `Table`, a frame, a path or pattern, or a database's URL.
 
     The keywords are the learning and reading options of the command line.
     """
+    from treegen.databases.large.opening import open_examples
+
     learning, reading = LearningOptions.split(options)
-    return fit(read_examples(source, learning, reading), learning)
+    with open_examples(source, learning, reading) as opened:
+        if isinstance(opened, Examples):
+            return fit(opened, learning)
+        from treegen.databases.large.rounds import learn_large
+
+        return learn_large(opened, learning)
 
 
 def read_examples(
     source: Any, learning: LearningOptions, reading: dict[str, Any]
 ) -> Examples:
-    from treegen.tables.reader import read_table
-    from treegen.tables.roles import assign_roles
+    """All rows or, of a table that is past the memory budget, a random sample."""
+    from treegen.databases.large.opening import open_examples
 
-    table = read_table(source, categorical=learning.categorical, **reading)
-    return assign_roles(table, learning.label, learning.ignore, learning.keep)
+    with open_examples(source, learning, reading, evenly=True) as opened:
+        return opened if isinstance(opened, Examples) else opened.take_examples()
 
 
 def fit(
@@ -57,7 +64,9 @@ def fit(
         label=examples.label,
         classes=examples.classes,
         unseen=options.unseen,
-        origin=Origin(examples.source, len(problem.labels), options.as_typed()),
+        origin=Origin(
+            examples.source, len(problem.labels), options.as_typed(), examples.dialect
+        ),
     )
     # The classic learners' trees stay as the textbooks draw them.
     return simplify(tree) if options.algorithm == "compact" and options.prune else tree

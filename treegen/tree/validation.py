@@ -17,6 +17,7 @@ def validate(tree: Tree) -> None:
     _need(len(set(map(type, tree.classes))) == 1, "its classes are not of one type")
     _need(_distinct(tree.classes), "a class is listed twice")
     _need(_distinct(tuple(c.name for c in tree.columns)), "two columns share a name")
+    _need(0 <= tree.origin.rows < 2**63, "its number of rows is out of range")
     for column in tree.columns:
         _check_column(column)
     expected = [0]

@@ -116,7 +116,7 @@ class Multiway:
 
 
 def _share_out(
-    lost: Array, places: Array, starts: Array, known: Floats
+    lost: Array, places: Array, starts: Array, known: Array
 ) -> tuple[Array, Array, Floats]:
     """Each row with a missing value enters each branch, in that branch's share."""
     widths = np.diff(starts, append=len(known))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from treegen.learn.core import jit
 from treegen.learn.core.problem import Problem
@@ -90,7 +91,7 @@ def _category_codes(array: Array, n_values: int) -> Array:
         return np.arange(1, n_values + 1)
     counts = np.bincount(array + 1, minlength=n_values + 1)[1:]
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.minimum(ranks + 1, _CATEGORY_BINS)  # type: ignore[no-any-return]
+    return np.minimum(ranks + 1, _CATEGORY_BINS)
 
 
 def _number_bins(values: Floats, members: list[Array], *, whole: bool) -> Bins:
@@ -105,7 +106,7 @@ def _number_bins(values: Floats, members: list[Array], *, whole: bool) -> Bins:
     frequent = counts > len(ordered) / NUMBER_BINS
     reached = np.cumsum(np.minimum(counts, len(ordered) / NUMBER_BINS))
     steps = np.linspace(0, reached[-1], NUMBER_BINS - 2 * len(members))[1:-1]
-    edges = [
+    edges: list[ArrayLike] = [
         distinct[reached.searchsorted(steps)],
         distinct[:-1][frequent[1:]],
         [np.inf],

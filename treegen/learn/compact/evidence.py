@@ -21,7 +21,7 @@ def is_tiny(task: Task) -> bool:
 
 
 def is_rule(task: Task, tree: Grove) -> bool:
-    """The tree makes no error, takes fewer bits than the labels, and has no stray leaf."""
+    """No error, no stray leaf, and fewer bits than the labels themselves take."""
     leaves = tree.leaves()
     rows = tree.weight[leaves] / task.class_weights[tree.label[leaves]]
     tree_bits = (len(leaves) - 1) * math.log2(task.grid.n_codes.sum())
@@ -48,6 +48,13 @@ def is_noise(task: Task, greedy: Grove, sizes: Sizes) -> bool:
     saved = errors - sizes.held_out_rates.min() * greedy.weight[0] / task.unit
     luck = math.log2(task.n_columns) + _BITS_OF_LUCK
     return bool(gain < luck * task.unit and saved < 2 * math.sqrt(errors))
+
+
+def is_clearly_better(task: Task, tree: Grove, other: Grove, price: float) -> bool:
+    """`tree` pays for its leaves, by more than a wide search finds by chance."""
+    saved = (other.n_errors - tree.n_errors) / task.unit
+    owed = price * (tree.n_leaves - other.n_leaves)
+    return saved > owed + 2 * math.sqrt(other.n_errors / task.unit)
 
 
 def _label_bits(task: Task) -> float:

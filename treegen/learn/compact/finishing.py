@@ -90,7 +90,7 @@ def _name_groups(draft: Draft, bins: Bins, codes: list[Array], heavier: int) -> 
 
 
 def _place_thresholds(problem: Problem, tree: Grove, borders: list[_Border]) -> Array:
-    """Put each threshold at the best gap in its two bins. Returns the rows that cross."""
+    """Put each threshold at the best gap in its bins. Returns the rows that cross."""
     strays = [np.empty(0, np.uint32)]
     if not borders:
         return strays[0]

@@ -82,7 +82,7 @@ def open_leaves(task: Task, grove: Grove, leaves: Array, leaf_price: float) -> A
     least = (leaf_price + _NOTHING) * task.unit
     return leaves[
         (grove.errors[leaves] > least) & (grove.depth[leaves] < task.max_depth)
-    ]  # type: ignore[no-any-return]
+    ]
 
 
 def prefer_pairs(task: Task, grove: Grove, leaves: Array, found: Found) -> None:

@@ -15,7 +15,7 @@ _ONE_IN = 3
 def find_rivals(
     task: Task, tree: Grove, leaves: Array, count: int
 ) -> tuple[Array, Found]:
-    """About `count` different splits for each leaf, greed's first, and whose they are."""
+    """About `count` splits for each leaf, greed's first, and whose they are."""
     spans, grid, n_classes = tree.spans(leaves), task.grid, task.n_classes
     gains = np.empty((len(leaves), task.n_columns))
     greedy = find_splits(grid, n_classes, spans, task.criterion, gains=gains)

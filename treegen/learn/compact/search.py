@@ -8,6 +8,7 @@ import numpy as np
 from treegen.learn.compact.beam import beam_search
 from treegen.learn.compact.effort import Effort
 from treegen.learn.compact.evidence import (
+    is_clearly_better,
     is_noise,
     is_rule,
     is_tiny,
@@ -80,8 +81,12 @@ class Search:
 
         price, tree = sizes.prices[best], greedy.copy()
         prune(task, tree, price)
-        if tree.depth[tree.leaves()].max() == task.max_depth:
-            return self._best_within(greedy, price, self.max_leaves or tree.size)
+        if greedy.depth[greedy.leaves()].max() == task.max_depth:
+            within = self._best_within(greedy, price, self.max_leaves or _MOST_LEAVES)
+            binds = tree.depth[tree.leaves()].max() == task.max_depth
+            if binds or is_clearly_better(task, within, tree, price):
+                return within
+            greedy = tree = tree.on_rows(task.grid, task.rows)
         if task.n_rows >= _ROWS_TO_LOOK_AHEAD:
             tree = self._looking_ahead(greedy, price, tree.n_leaves) or tree
         return self._polish(tree)
@@ -118,8 +123,9 @@ class Search:
         for factor in (1, 0.25) if n_rivals >= 2 else ():
             trees.append(look_ahead(task, factor * price, n_rivals, self._searching))
         prune(task, greedy, price / 2)
-        trees.append(self._by_beam(greedy, min(max_leaves, greedy.n_leaves)))
+        trees.append(self._by_beam(greedy, min(max_leaves, 2 * greedy.n_leaves)))
         for tree in dict.fromkeys(trees):
+            prune(task, tree, price / 2)
             cut_to(tree, max_leaves)
             refine(tree, task.unit, 0.0, self.effort.passes_for(tree))
         return min(trees, key=_errors_then_leaves)

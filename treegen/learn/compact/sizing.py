@@ -18,7 +18,7 @@ from treegen.tree.arrays import Floats
 _FOLDS = 5
 _LOWEST_PRICE = 0.1
 # The error rate that one more e-fold of leaves must save, in a small table.
-_AVERSION = 0.026
+_AVERSION = 0.029
 # It falls slowly from this many rows on: more data can support more of a tree.
 _SMALL_TABLE, _FALL = 1_000, 0.15
 # Below about this error rate, what must be saved is a share of the errors instead.
@@ -56,7 +56,7 @@ def size_cost(
     """How bad trees with these error rates, above zero, and these sizes are."""
     aversion = strictness * _AVERSION * min(1, (_SMALL_TABLE / n_rows) ** _FALL)
     sizes = np.log(np.maximum(leaves, _FREE_LEAVES) + 1e-3 * leaves + 1)
-    return error_rates + _SMALL_ERROR_RATE * np.log(error_rates) + aversion * sizes  # type: ignore[no-any-return]
+    return error_rates + _SMALL_ERROR_RATE * np.log(error_rates) + aversion * sizes
 
 
 def measure_sizes(task: Task, tree: Grove, n_trials: int, max_leaves: float) -> Sizes:
@@ -111,4 +111,4 @@ def _held_out_weights(task: Task, n_trials: int) -> Floats:
         folds[np.arange(len(order)) % _FOLDS, order] = 1
         # Dealing equal rows evenly would make each fold echo the others.
         folds[:, pooled] = random.multinomial(copies[pooled], [1 / _FOLDS] * _FOLDS).T
-    return held.reshape(-1, len(copies))[:n_trials] * (task.rows.weights / copies)  # type: ignore[no-any-return]
+    return held.reshape(-1, len(copies))[:n_trials] * (task.rows.weights / copies)

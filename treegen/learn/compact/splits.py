@@ -39,9 +39,10 @@ class Criterion(NamedTuple):
     # The price, in the aim's measure, of a bit that names a cut or a set of values.
     cut_price: float = 0.0
     subset_price: float = 0.0
-    min_weight: float = 0.0
     # Stop after this many columns that can be cut.
     n_tried: int = 1 << 30
+    # By class: the weight that would fill a leaf. Empty where a leaf may be any size.
+    full_leaf: Floats = np.empty(0)
 
 
 class Found(NamedTuple):
@@ -70,15 +71,16 @@ class Spans:
 
     @property
     def sizes(self) -> Array:
-        return self.stops - self.starts  # type: ignore[no-any-return]
+        return self.stops - self.starts
 
     def pick(self, nodes: Array) -> "Spans":
         return Spans(self.rows, self.starts[nodes], self.stops[nodes])
 
     def positions(self) -> Array:
         sizes = self.sizes
-        shifts = np.repeat(self.stops - np.cumsum(sizes), sizes)
-        return shifts + np.arange(len(shifts))
+        shifts: Array = np.repeat(self.stops - np.cumsum(sizes), sizes)
+        shifts += np.arange(len(shifts))
+        return shifts
 
     def copy(self) -> "Spans":
         """The same nodes on rows of their own, which they may reorder."""
@@ -245,11 +247,19 @@ def _best_cut(
     """The cut or -1, its gain, the node's weight, and whether to swap the sides."""
     weight, uncut = sweep(tally, n_present, tally.class_weights, n_groups, cuts)
     best, best_merit, best_gain, flip = -1, -math.inf, 0.0, False
-    lean = 0.0
+    lean = filled = fillable = 0.0
+    for label in range(len(criterion.full_leaf)):
+        fillable += tally.class_weights[label] / criterion.full_leaf[label]
     for cut in range(n_groups - 1):
         left, swapped = cuts.left_weight[cut], False
+        group = cuts.order[cut]
+        if fillable:
+            for entry in range(tally.starts[group], tally.starts[group + 1]):
+                full = criterion.full_leaf[tally.entry_classes[entry]]
+                filled += tally.entry_weights[entry] / full
+            if min(filled, fillable - filled) < 1 - _TIE:
+                continue
         if criterion.aim == AGREEMENT:
-            group = cuts.order[cut]
             for entry in range(tally.starts[group], tally.starts[group + 1]):
                 lean += tally.entry_weights[entry] * (
                     1 - 2 * tally.entry_classes[entry]
@@ -265,8 +275,7 @@ def _best_cut(
         if criterion.aim == PURITY:
             merit -= criterion.cut_price * math.log2(n_groups - 1)
             merit /= _split_entropy(left, weight, cuts)
-        roomy = min(left, weight - left) >= criterion.min_weight
-        if merit > best_merit + _TIE * weight and roomy:
+        if merit > best_merit + _TIE * weight:
             best, best_merit, best_gain, flip = cut, merit, gain, swapped
     return best, best_gain, weight, flip
 

@@ -36,8 +36,10 @@ class Task:
             grid, rows = _pool(grid, rows)
         totals = np.bincount(rows.labels, rows.weights, problem.n_classes)
         unit = float(totals @ problem.class_weights / totals.sum())
-        least = (options.min_leaf or 0) * problem.class_weights.min() * scale
-        price = _BIT_PRICE * unit
+        criterion = Criterion(INFORMATION, _BIT_PRICE * unit, _BIT_PRICE * unit)
+        if options.min_leaf:
+            full_leaf = options.min_leaf * scale * problem.class_weights
+            criterion = criterion._replace(full_leaf=full_leaf)
         depths = (options.max_depth, options.max_leaves and options.max_leaves - 1)
         return cls(
             grid,
@@ -45,7 +47,7 @@ class Task:
             problem.class_weights,
             totals.astype(np.float64),
             unit,
-            Criterion(INFORMATION, price, price, float(least) * (1 - 1e-9)),
+            criterion,
             min((depth for depth in depths if depth is not None), default=1 << 30),
         )
 
@@ -68,7 +70,7 @@ class Task:
         return replace(self, criterion=free)
 
     def row_counts(self) -> Floats:
-        return self.rows.weights / self.class_weights[self.rows.labels]  # type: ignore[no-any-return]
+        return self.rows.weights / self.class_weights[self.rows.labels]
 
     def seedling(self) -> Grove:
         """One leaf that holds every row."""

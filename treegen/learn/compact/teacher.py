@@ -62,7 +62,7 @@ def _grow_forest(task: Task, n_trees: int, random: np.random.Generator) -> Grove
     counts = random.poisson(task.row_counts(), (n_trees, len(task.rows.ids)))
     forest = task.seedlings(counts * task.class_weights[task.rows.labels])
     n_tried = max(2, round(math.sqrt(task.n_columns)))
-    criterion = Criterion(INFORMATION, 0.0, task.unit, 0.0, n_tried)
+    criterion = Criterion(INFORMATION, 0.0, task.unit, n_tried)
     orders = random.permuted(np.tile(np.arange(task.n_columns), (101, 1)), axis=1)
     unlimited = replace(task, criterion=criterion, max_depth=1 << 30)
     return grow(unlimited, forest, forest.roots, columns=orders)
@@ -71,7 +71,7 @@ def _grow_forest(task: Task, n_trees: int, random: np.random.Generator) -> Grove
 def _recombine(task: Task, n_new: int, random: np.random.Generator) -> Array:
     labels, reached = task.rows.labels, np.cumsum(task.rows.weights)
     models = reached.searchsorted((np.arange(n_new) + 0.5) * (reached[-1] / n_new))
-    codes = task.grid.codes.take(models, axis=1)
+    codes: Array = task.grid.codes.take(models, axis=1)
     by_class = np.argsort(labels, kind="stable")
     sizes = np.bincount(labels)
     swapped = np.flatnonzero(random.random(codes.size, np.float32) < _SWAPPED)

@@ -1,0 +1,85 @@
+import json
+import random
+
+import pytest
+
+import treegen
+from tests.support import ROOT
+from tests.trees import leaf, random_rows, random_tree, tree_of
+from treegen.tree.draft import Draft
+from treegen.tree.storage import dumps, loads
+
+
+def test_a_tree_comes_back_whole(tmp_path):
+    for seed in range(50):
+        classes = [("a", "b"), (False, True), (1, 2, 3)][seed % 3]
+        tree = random_tree(
+            seed, classes=classes, unseen=["fallback", "abstain"][seed % 2]
+        )
+        treegen.save(tree, tmp_path / "tree.json")
+        loaded = treegen.load(tmp_path / "tree.json")
+        assert loaded == tree
+        assert list(map(type, loaded.classes)) == list(map(type, classes))
+
+
+def test_depth_is_no_obstacle():
+    root = leaf(0)
+    for step in range(5000):
+        root = Draft(column=0, threshold=-step, children=[root, leaf(step % 2)])
+    assert loads(dumps(tree_of(root))).depth == 5000
+
+
+def test_a_file_of_format_1_still_opens_and_answers_alike():
+    tree = treegen.load(ROOT / "tests/tree/format_1.json")
+    row = {"price": "1.234,5 €", "town": " OSLO", "paid": "true", "day": "02.03.2024"}
+    changes = [{}, {"price": "-999"}, {"paid": False}, {"town": "Lima"}]
+    changes += [{"town": "Rome"}, {"town": "Rome", "day": "01.03.2024"}]
+    answers = tree.predict([row | change for change in changes])
+    assert list(answers) == ["yes", "no", "no", None, "yes", "no"]
+    assert loads(dumps(tree)) == tree
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text[:200], "damaged"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer treegen"),
+        (lambda text: text.replace("treegen-tree", "other"), "not a saved tree"),
+        (lambda text: text.replace('"nodes"', '"knots"'), "lacks the field 'nodes'"),
+        (
+            lambda text: text.replace('"children": [1,', '"children": [0,'),
+            "out of place",
+        ),
+        (lambda text: "[" * 100_000, "nests too deep"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_reason(edit, message):
+    with pytest.raises(treegen.TreegenError, match=message):
+        loads(edit(dumps(random_tree(2))))
+
+
+def test_any_damage_is_refused_or_leaves_a_tree_that_runs():
+    rng = random.Random(0)
+    junk = [None, -1, 99, 0.5, 1e999, True, "x", "\ud800", [], [[]], {}, 10**400]
+    refused = 0
+    for seed in range(1500):
+        holder = document = json.loads(dumps(random_tree(seed % 40)))
+        while True:
+            key = rng.choice(
+                list(holder) if isinstance(holder, dict) else range(len(holder))
+            )
+            if not (
+                isinstance(holder[key], dict | list)
+                and holder[key]
+                and rng.random() < 0.8
+            ):
+                break
+            holder = holder[key]
+        holder[key] = rng.choice(junk)
+        try:
+            tree = loads(json.dumps(document))
+            assert len(tree.predict(random_rows(0, 5))) == 5
+            compile(treegen.generate(tree), "tree.py", "exec")
+        except treegen.TreegenError:
+            refused += 1
+    assert refused > 1000
