@@ -60,5 +60,5 @@ def _outline(search: Search, greedy: Grove) -> Grove | None:
         return None
     if search.effort.passes and outline.n_errors:
         outline = outline.on_rows(task.grid, task.rows)
-        refine(outline, task.unit, 0.0, search.effort.passes)
+        refine(task, outline, 0.0, search.effort.passes)
     return outline if outline.n_errors <= blur / 2 else None

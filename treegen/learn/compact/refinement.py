@@ -8,15 +8,20 @@ import numpy as np
 
 from treegen.learn.compact.grove import Grove, goes_right
 from treegen.learn.compact.splits import AGREEMENT, Criterion, Spans, find_splits
+from treegen.learn.compact.task import Task
 from treegen.learn.core.counting import Rows
 
 # In rows, for each bit. A value that one row has can mend at most one error.
 _SUBSET_PRICE = 0.6
 
 
-def refine(tree: Grove, unit: float, cut_price: float, passes: int) -> None:
-    """`unit` is the weight of a row, and `cut_price` is in rows for each bit."""
-    criterion = Criterion(AGREEMENT, cut_price * unit, _SUBSET_PRICE * unit)
+def refine(task: Task, tree: Grove, cut_price: float, passes: int) -> None:
+    """`cut_price` is in real rows for each bit. The tree may hold other rows too."""
+    scale = float(tree.weight[0] / task.class_totals.sum())
+    unit = scale * task.unit
+    criterion = Criterion(
+        AGREEMENT, cut_price * unit, _SUBSET_PRICE * scale * task.stake
+    )
     codes = tree.grid.codes
     for _ in range(passes):
         moved = False

@@ -127,7 +127,7 @@ class Search:
         for tree in dict.fromkeys(trees):
             prune(task, tree, price / 2)
             cut_to(tree, max_leaves)
-            refine(tree, task.unit, 0.0, self.effort.passes_for(tree))
+            refine(task, tree, 0.0, self.effort.passes_for(tree))
         return min(trees, key=_errors_then_leaves)
 
     def _by_beam(self, greedy: Grove, max_leaves: int) -> Grove:
@@ -155,10 +155,9 @@ class Search:
         n_taught = effort.taught_rows_for(task)
         if n_taught and tree.n_leaves > 1:
             tree = tree.on_rows(*with_taught_rows(task, effort.forest_size, n_taught))
-            unit = task.unit * tree.weight[0] / task.class_totals.sum()
-            refine(tree, unit, 0.0, effort.passes)
+            refine(task, tree, 0.0, effort.passes)
         else:
-            refine(tree, task.unit, _CUT_PRICE, effort.passes_for(tree))
+            refine(task, tree, _CUT_PRICE, effort.passes_for(tree))
         return tree
 
     def _searching(self, share: float) -> None:

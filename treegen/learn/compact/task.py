@@ -21,8 +21,10 @@ class Task:
     rows: Rows
     class_weights: Floats
     class_totals: Floats
-    # The weight that is as much evidence as one row. Class weights raise it.
+    # The mean weight of a row, which is the unit of evidence.
     unit: float
+    # What memorising one row can win: more than that, where classes are weighted.
+    stake: float
     criterion: Criterion
     max_depth: int
 
@@ -35,8 +37,9 @@ class Task:
         if pooled:
             grid, rows = _pool(grid, rows)
         totals = np.bincount(rows.labels, rows.weights, problem.n_classes)
-        unit = float(totals @ problem.class_weights / totals.sum())
-        criterion = Criterion(INFORMATION, _BIT_PRICE * unit, _BIT_PRICE * unit)
+        unit = float(totals.sum() / (totals / problem.class_weights).sum())
+        stake = float(totals @ problem.class_weights / totals.sum())
+        criterion = Criterion(INFORMATION, _BIT_PRICE * unit, _BIT_PRICE * stake)
         if options.min_leaf:
             full_leaf = options.min_leaf * scale * problem.class_weights
             criterion = criterion._replace(full_leaf=full_leaf)
@@ -47,6 +50,7 @@ class Task:
             problem.class_weights,
             totals.astype(np.float64),
             unit,
+            stake,
             criterion,
             min((depth for depth in depths if depth is not None), default=1 << 30),
         )

@@ -62,7 +62,7 @@ def _grow_forest(task: Task, n_trees: int, random: np.random.Generator) -> Grove
     counts = random.poisson(task.row_counts(), (n_trees, len(task.rows.ids)))
     forest = task.seedlings(counts * task.class_weights[task.rows.labels])
     n_tried = max(2, round(math.sqrt(task.n_columns)))
-    criterion = Criterion(INFORMATION, 0.0, task.unit, n_tried)
+    criterion = Criterion(INFORMATION, 0.0, task.stake, n_tried)
     orders = random.permuted(np.tile(np.arange(task.n_columns), (101, 1)), axis=1)
     unlimited = replace(task, criterion=criterion, max_depth=1 << 30)
     return grow(unlimited, forest, forest.roots, columns=orders)
