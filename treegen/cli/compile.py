@@ -33,6 +33,8 @@ def command(
     \b
     treegen compile mushrooms.csv -o mushrooms.py
     treegen compile tree.json --target sql --dialect postgres
+    treegen compile postgresql://host/shop --table orders --target sql
+    treegen compile 'events/*.parquet' --label churned
     """
     from treegen.backends.generate import generate
 

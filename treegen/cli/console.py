@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from treegen.databases.locations import files_of
 from treegen.errors import TreegenError
 from treegen.files import replacing
 
@@ -24,7 +25,8 @@ def protect_inputs(output: str | None, *inputs: str | None) -> None:
     if output is None or not Path(output).exists():
         return
     for name in inputs:
-        if name is not None and Path(name).exists() and Path(name).samefile(output):
+        files = [] if name is None else map(Path, files_of(name))
+        if any(file.exists() and file.samefile(output) for file in files):
             raise TreegenError(f"{output} is an input. Choose another file for -o.")
 
 

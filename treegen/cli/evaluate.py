@@ -7,6 +7,7 @@ import click
 
 from treegen.cli import options, sources
 from treegen.cli.console import deliver, progress_bar, protect_inputs
+from treegen.databases.locations import reading_for_each
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
 from treegen.report.wording import to_json
@@ -82,7 +83,8 @@ def command(
             load(source), test, learning, reading, sizes=sizes
         )
     else:
-        examples = sources.read(source, values)
+        own, reading = reading_for_each(source, test, reading)
+        examples = sources.read(source, learning, own)
         with progress_bar("Evaluating") as progress:
             result = trials.evaluate_learning(
                 examples, learning, plan, test, reading, sizes=sizes, progress=progress

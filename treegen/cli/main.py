@@ -6,6 +6,7 @@ from importlib import import_module
 
 import click
 
+from treegen.databases.urls import hide_passwords
 from treegen.errors import TreegenError
 
 # Each has a module of its name here, which holds a `command`.
@@ -26,8 +27,11 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TreegenError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {hide_passwords(str(error))}", err=True)
             ctx.exit(2)
+        except click.ClickException as error:
+            error.message = hide_passwords(error.message)  # type: ignore[misc]
+            raise
         except KeyboardInterrupt:
             click.echo("Stopped.", err=True)
             # A normal exit would wait for worker threads to finish their part.

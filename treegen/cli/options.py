@@ -25,7 +25,9 @@ class OptionSet:
         source_of = click.get_current_context().get_parameter_source
         names = [str(option.name) for option in self.options]
         default = click.core.ParameterSource.DEFAULT
-        return {name: values[name] for name in names if source_of(name) != default}
+        typed = (name for name in names if source_of(name) != default)
+        # The prefix keeps --table apart from an argument called TABLE.
+        return {name.removeprefix("source_"): values[name] for name in typed}
 
 
 def _option(*names: str, **settings: Any) -> click.Option:
@@ -87,7 +89,7 @@ learning = OptionSet(
     _option("--no-prune", is_flag=True, help="Keep every split that growth makes."),
 )
 
-reading = OptionSet(
+file_reading = OptionSet(
     _option("--delimiter", metavar="CHAR", help="The separator between cells."),
     _option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
     _option(
@@ -101,6 +103,17 @@ reading = OptionSet(
         "--missing", multiple=True, metavar="TEXT", help="Text that means missing."
     ),
     _option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+reading = OptionSet(
+    _option("--table", "source_table", metavar="NAME", help="The table of a database."),
+    _option("--query", metavar="SQL", help="A SELECT to use in place of --table."),
+    _option(
+        "--memory",
+        metavar="SIZE",
+        help="A larger table is sampled and counted where it is. Default: 2GB.",
+    ),
+    *file_reading.options,
 )
 
 code = OptionSet(

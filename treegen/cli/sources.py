@@ -10,6 +10,8 @@ from treegen.cli.console import progress_bar, say
 from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
+    from treegen.databases.large.sampling import Sampled
+    from treegen.learn.options import LearningOptions
     from treegen.tables.examples import Examples
     from treegen.tree.model import Tree
 
@@ -47,27 +49,43 @@ def refuse_for_saved_tree(source: str, given: Mapping[str, Any]) -> None:
         )
 
 
-def read(source: str, values: Mapping[str, Any]) -> "Examples":
-    """Read a table by the command's options, and say what was decided."""
-    from treegen.learn.options import LearningOptions
+def read(
+    source: str, learning: "LearningOptions", reading: dict[str, Any]
+) -> "Examples":
+    """Read a table, or a sample of a large one, and say what was decided."""
     from treegen.learn.training import read_examples
 
-    learning, _ = LearningOptions.split(options.learning.given(values))
-    examples = read_examples(source, learning, options.reading.given(values))
-    for note in examples.notes:
-        say(note)
+    examples = read_examples(source, learning, reading)
+    say("\n".join(examples.notes))
     return examples
 
 
 def learn(source: str, values: Mapping[str, Any]) -> "Tree":
+    from treegen.databases.large.opening import open_examples
     from treegen.learn.options import LearningOptions
     from treegen.learn.training import fit
+    from treegen.tables.examples import Examples
 
     learning, _ = LearningOptions.split(options.learning.given(values))
-    examples = read(source, values)
+    with open_examples(source, learning, options.reading.given(values)) as opened:
+        say("\n".join(opened.notes))
+        if not isinstance(opened, Examples):
+            return _learn_large(opened, learning)
+        with progress_bar("Learning") as progress:
+            tree = fit(opened, learning, progress)
+        say(_describe(tree, _training_accuracy(tree, opened)))
+        return tree
+
+
+def _learn_large(sampled: "Sampled", learning: "LearningOptions") -> "Tree":
+    from treegen.databases.large.rounds import learn_large
+    from treegen.tree.nodes import Leaf
+
     with progress_bar("Learning") as progress:
-        tree = fit(examples, learning, progress)
-    say(_describe(tree, _training_accuracy(tree, examples)))
+        tree = learn_large(sampled, learning, progress)
+    say(f"Counted every row, in {sampled.whole.passes} passes over the table.")
+    errors = sum(node.errors for node in tree.nodes if isinstance(node, Leaf))
+    say(_describe(tree, 1 - errors / tree.origin.rows))
     return tree
 
 

@@ -19,6 +19,7 @@ def command(table: str, output: str | None, **values: Any) -> None:
 
     \b
     treegen train mushrooms.csv -o tree.json
+    treegen train sqlite:///shop.db --table orders -o tree.json
     """
     from treegen.tree.storage import dumps
 

@@ -1,1 +1,1 @@
-"""Users' own databases."""
+"""Tables that live in an engine, and learning from tables that are past the budget."""

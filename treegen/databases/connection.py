@@ -1,17 +1,17 @@
 """A read-only connection to a user's database. No message shows a password."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from treegen.databases.urls import DatabaseUrl, parse_url
+from treegen.databases.urls import DatabaseUrl, hide_passwords, parse_url
 from treegen.errors import TreegenError
 from treegen.extras import require
 
 Row = tuple[Any, ...]
 
-_ROWS_PER_BATCH = 50_000
+_CELLS_PER_BATCH = 200_000
 _SECONDS_TO_CONNECT = 15
 _LONGEST_MESSAGE = 400
 _MYSQL_OPTIONS = ("unix_socket", "read_default_file", "ssl_ca", "ssl_cert", "ssl_key")
@@ -26,6 +26,8 @@ class Result(NamedTuple):
     names: list[str]
     # Read these before the next query.
     batches: Iterator[list[Row]]
+    # The driver's code for each column's type.
+    types: list[Any]
 
 
 class Database:
@@ -37,20 +39,32 @@ class Database:
     @contextmanager
     def query(self, sql: str) -> Iterator[Result]:
         """Stream the rows of one SELECT."""
-        with _reporting(self.url):
+        with self.reporting():
             # Only a named cursor leaves PostgreSQL's rows on the server.
             named = {"name": "treegen"} if self.dialect == "postgres" else {}
             cursor = self.connection.cursor(**named)
         try:
-            with _reporting(self.url):
+            with self.reporting():
                 cursor.execute(sql)
-            names = [column[0] for column in cursor.description or ()]
-            yield Result(names, self._batches(cursor))
+            columns = cursor.description or ()
+            names, types = ([column[at] for column in columns] for at in (0, 1))
+            yield Result(names, self._batches(cursor), types)
         finally:
             with suppress(Exception):
                 cursor.close()
                 if self.dialect == "postgres":
                     self.connection.rollback()
+
+    def configure(self, settings: Sequence[str]) -> None:
+        """Run SET statements, which hold for the rest of the session."""
+        with self.reporting():
+            for setting in settings:
+                with self.connection.cursor() as cursor:
+                    cursor.execute(setting)
+                self.connection.commit()
+
+    def reporting(self) -> AbstractContextManager[None]:
+        return reporting(self.url)
 
     def rows(self, sql: str) -> list[Row]:
         with self.query(sql) as result:
@@ -61,18 +75,23 @@ class Database:
             return result.names
 
     def _batches(self, cursor: Any) -> Iterator[list[Row]]:
-        with _reporting(self.url):
-            while batch := cursor.fetchmany(_ROWS_PER_BATCH):
+        size = _CELLS_PER_BATCH // max(len(cursor.description or ()), 4) + 1
+        with self.reporting():
+            while batch := cursor.fetchmany(size):
                 yield list(batch)
 
 
 @contextmanager
 def connect(url: str) -> Iterator[Database]:
     parsed = parse_url(url)
-    with _reporting(parsed, "Cannot open the database"):
+    with reporting(parsed, "Cannot open the database"):
         connection = _OPENERS[parsed.dialect](parsed)
-    with closing(connection):
+    try:
         yield Database(parsed, connection)
+    finally:
+        # Some drivers refuse to close a connection that is already lost.
+        with suppress(Exception):
+            connection.close()
 
 
 def summary(error: Exception) -> str:
@@ -82,13 +101,13 @@ def summary(error: Exception) -> str:
 
 
 @contextmanager
-def _reporting(url: DatabaseUrl, lead: str = "The database says") -> Iterator[None]:
+def reporting(url: DatabaseUrl, lead: str = "The database says") -> Iterator[None]:
     try:
         yield
     except TreegenError:
         raise
     except Exception as error:  # the drivers share no base class
-        message = summary(Exception(url.without_passwords(str(error))))
+        message = summary(Exception(hide_passwords(url.without_passwords(str(error)))))
         raise DatabaseError(f"{lead}: {message}") from None
 
 

@@ -24,6 +24,7 @@ _SERVER = re.compile(
     re.DOTALL,
 )
 _PASSWORD_OPTION = re.compile(r"\?(?:[^?]*&)?\w*password=", re.IGNORECASE)
+_ANY_PASSWORD = re.compile(r"(:/+[^:/\s]*:).*(?=@)|(password=)\S+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class DatabaseUrl:
         for secret in filter(None, [self.password, *secrets]):
             text = text.replace(secret, "***")
         return text
+
+
+def hide_passwords(text: str) -> str:
+    """For a message that may repeat a URL given in the wrong place or form."""
+    return _ANY_PASSWORD.sub(lambda match: f"{match[1] or match[2]}***", text)
 
 
 def is_url(text: str) -> bool:

@@ -26,6 +26,10 @@ class Examples:
     # For the summary, a sentence each: first the label and how to choose another,
     # then the reader's notes, and the rows and columns left out with the reasons.
     notes: tuple[str, ...] = ()
+    # The SQL dialect of the engine that they were read from.
+    dialect: str = ""
+    # Where they are only a sample: the labelled rows of the whole table.
+    sampled_from: int | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

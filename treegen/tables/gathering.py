@@ -6,6 +6,7 @@ as text. If a later block proves that guess wrong, the column is read again.
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from numbers import Number
 from typing import Any
 
@@ -14,8 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.parallel import parallel_map
+from treegen.tables.budget import TooLarge, row_bytes
 from treegen.tables.formats.source import Block, Source
 from treegen.tables.kinds.numbers import (
+    PLAIN,
     has_comma_number,
     has_leading_zero,
     is_whole,
@@ -34,11 +37,21 @@ _SAMPLE = 64
 _ROWS_FOR_THREADS = 100_000
 _NESTED = (list, tuple, dict, set, bytes, np.ndarray)
 
+# Of one block: its rows, their weights, the rows skipped, and a part for each column.
+Converted = tuple[int, Floats | None, Counter[str], list[Part]]
+
 
 class Gatherer:
     def __init__(
-        self, source: Source, options: ReadingOptions, as_text: set[int]
+        self,
+        source: Source,
+        options: ReadingOptions,
+        as_text: set[int],
+        budget: int | None = None,
     ) -> None:
+        self.budget = budget
+        # The rows that the budget holds, once some have shown their size.
+        self.capacity: int | None = None
         self.source, self.options, self.as_text = source, options, set(as_text)
         self.as_text |= {
             at for at, column in source.declared.items() if not column.kind.is_ordered
@@ -76,15 +89,15 @@ class Gatherer:
     def _pass(self, positions: list[int]) -> list[Gathered]:
         columns = [Gathered() for _ in positions]
         sizes, weights, self.skipped = [], [], Counter()
-        for size, weight, skipped, parts in self.source.map(
-            lambda block: self._convert(block, positions)
-        ):
+        self.n_rows = 0
+        for size, weight, skipped, parts in self._converted(positions):
+            self.n_rows += size
+            self._check_budget(size, parts)
             sizes.append(size)
             weights.append(weight)
             self.skipped += skipped
             for column, part in zip(columns, parts, strict=False):
                 column.add(part)
-        self.n_rows = sum(sizes)
         if any(weight is not None for weight in weights):
             pairs = zip(sizes, weights, strict=True)
             self.weights = np.concatenate(
@@ -92,12 +105,22 @@ class Gatherer:
             )
         return columns
 
+    def _check_budget(self, size: int, parts: list[Part]) -> None:
+        if self.budget is None or not size:
+            return
+        if self.capacity is None:
+            self.capacity = self.budget // row_bytes(parts, size)
+        if max(self.n_rows, self.source.least_rows) > self.capacity:
+            raise TooLarge(self.source.title, self.budget, self.capacity)
+
+    def _converted(self, positions: list[int]) -> Iterator[Converted]:
+        return self.source.map(
+            lambda block: self._convert(*tidy(block, self.source), positions)
+        )
+
     def _convert(
-        self, block: Block, positions: list[int]
-    ) -> tuple[int, Floats | None, Counter[str], list[Part]]:
-        skipped: Counter[str] = Counter()
-        if self.source.handmade:
-            block, skipped = tidy(block, self.source)
+        self, block: Block, skipped: Counter[str], positions: list[int]
+    ) -> Converted:
         first = not self._guesses
         if first:
             self._guess(block)
@@ -127,6 +150,8 @@ class Gatherer:
         formats, whole = number_formats(values, self.options.decimal), is_whole(values)
         if not formats or (len(formats) > 1 and formats[0].thousands):
             return None
+        if self.source.dialect and formats[0] != PLAIN:
+            return None
         column = Column("", Kind.NUMBER, markers=markers, number_format=formats[0])
         proven = not whole and len(formats) == 1
         return Guess(column, whole, formats[0].decimal if proven else None)
@@ -135,7 +160,7 @@ class Gatherer:
         guess = None if at in self.as_text else self._guesses[at]
         if guess is not None and arrow.is_text(raw):
             return _confirm(guess, raw) or Texts.of(raw)
-        if _is_unusable(raw):
+        if at in self.source.unusable or _is_unusable(raw):
             return Unusable()
         if getattr(getattr(raw, "type", None), "ordered", False):
             values = arrow.encode(raw)[0].to_pylist()

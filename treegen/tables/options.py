@@ -10,6 +10,7 @@ from typing import Any
 
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
+from treegen.tables.budget import parse_size
 from treegen.tree.cells import spell
 from treegen.tree.columns import BLANKS
 from treegen.tree.names import find_name, fold
@@ -23,6 +24,9 @@ _KEYWORDS = (
     "date_format",
     "missing",
     "sheet",
+    "table",
+    "query",
+    "memory",
 )
 _PANDAS_KEYWORDS = {"sep": "delimiter", "na_values": "missing", "target": "label"}
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
@@ -37,6 +41,11 @@ class ReadingOptions:
     date_format: str | None = None
     missing: tuple[str, ...] = ()
     sheet: str | int | None = None
+    # Which rows of a database.
+    table: str | None = None
+    query: str | None = None
+    # The budget in bytes.
+    memory: int | None = None
     # When scoring, the names that the tree will look for. They locate the header.
     expected: tuple[str, ...] = ()
 
@@ -54,13 +63,27 @@ class ReadingOptions:
                 raise TreegenError("Give --header or --no-header, not both.")
             given["header"] = False
         given["missing"] = tuple(spell(m).strip() for m in listed(given.get("missing")))
+        if given.get("memory") is not None:
+            given["memory"] = parse_size(given["memory"])
         options = cls(**given)
         if options.delimiter in _DELIMITER_NAMES:
             options = replace(options, delimiter=_DELIMITER_NAMES[options.delimiter])
         options._check()
         return options
 
+    def refuse_table_and_query(self) -> None:
+        if self.table is not None or self.query is not None:
+            raise TreegenError(
+                "--table and --query are for a database, which is named by a URL such "
+                "as sqlite:///shop.db or postgresql://host/shop."
+            )
+
     def _check(self) -> None:
+        if self.table is not None and self.query is not None:
+            raise TreegenError("Give --table or --query, not both.")
+        for name, text in (("--table", self.table), ("--query", self.query)):
+            if text is not None and not (isinstance(text, str) and text.strip()):
+                raise TreegenError(f"{name} takes text that is not empty.")
         if self.header is not None and not isinstance(self.header, bool):
             raise TreegenError(f"header is True or False, not {self.header!r}.")
         if self.delimiter is not None and not re.fullmatch(

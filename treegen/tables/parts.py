@@ -69,7 +69,7 @@ class Gathered:
             self.parts.append(part)
             return
         for piece in (part,) if self.buffer else (first, part):
-            self.buffer += np.ascontiguousarray(piece.values).data.cast("B")
+            self.buffer += np.ascontiguousarray(piece.values).view(np.uint8).data
 
     def joined(self) -> Part:
         first = self.parts[0]

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen.databases.locations import in_engine
 from treegen.errors import TreegenError
 from treegen.parallel import parallel_map
+from treegen.tables.budget import TooLarge
 from treegen.tables.formats.opening import open_source
 from treegen.tables.formats.source import Source
 from treegen.tables.gathering import Gatherer
 from treegen.tables.kinds.inference import TextColumn, Typed
+from treegen.tables.kinds.numbers import PLAIN
 from treegen.tables.kinds.texts import MARKERS, Texts, with_markers
 from treegen.tables.labels import spell_values
 from treegen.tables.options import ReadingOptions, find_names
@@ -23,29 +27,73 @@ from treegen.tree.cells import spell
 from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind
 from treegen.tree.names import list_names
 
+if TYPE_CHECKING:
+    from treegen.databases.engines.base import Relation
+
 _ROWS_FOR_THREADS = 100_000
+_ROWS_TO_JUDGE_BY = 2_000
 
 
 def read_table(
     source: Any, *, categorical: Sequence[str] = (), **reading: Any
 ) -> Table:
-    """Read a path, "-" for standard input, or a pandas, Polars or Arrow frame.
+    """Read a path or pattern, "-" for standard input, a database's URL, or a frame.
 
     The columns in `categorical` are read as categories. The other keywords overrule
     the reader: `delimiter`, `encoding`, `header` or `no_header`, `decimal`,
-    `date_format`, `missing` and `sheet`. A `Table` takes only `categorical`.
+    `date_format`, `missing` and `sheet`. A database takes `table` or `query`. A
+    `Table` takes only `categorical`.
+
+    A table in an engine must fit the budget, and so must a file if `memory` is given.
     """
     options = ReadingOptions.of(reading)
     if isinstance(source, Table):
-        if options != ReadingOptions():
+        if options != ReadingOptions(memory=options.memory):
             raise TreegenError(
                 "The table is already read. Give reading options to read_table."
             )
         return _with_categories(source, find_names(categorical, source.names))
+    if in_engine(source):
+        from treegen.databases.engines.opening import open_relation
+
+        with open_relation(source, options) as relation:
+            return read_relation(relation, options, categorical)
     with open_source(source, options) as opened:
-        chosen = find_names(categorical, opened.names)
-        gatherer = Gatherer(opened, options, chosen)
-        gathered = gatherer.gather()
+        is_file = isinstance(source, str | PathLike)
+        return read_source(
+            opened, options, categorical, options.memory if is_file else None
+        )
+
+
+def read_relation(
+    relation: "Relation", options: ReadingOptions, categorical: Sequence[str]
+) -> Table:
+    """Raises `TooLarge` after fetching only a few rows."""
+    budget = options.memory or relation.default_budget
+    head = relation.source(f"LIMIT {_ROWS_TO_JUDGE_BY}", relation.unusable)
+    gatherer = Gatherer(head, options, set(), budget)
+    gatherer.gather()
+    if gatherer.capacity and relation.has_more_rows_than(gatherer.capacity):
+        raise TooLarge(head.title, budget, gatherer.capacity)
+    return read_source(relation.source("", relation.unusable), options, categorical)
+
+
+def read_source(
+    opened: Source,
+    options: ReadingOptions,
+    categorical: Sequence[str],
+    budget: int | None = None,
+) -> Table:
+    chosen = find_names(categorical, opened.names)
+    gatherer = Gatherer(opened, options, chosen, budget)
+    return build_table(gatherer, gatherer.gather(), chosen)
+
+
+def build_table(
+    gatherer: Gatherer, gathered: list[Gathered], chosen: set[int]
+) -> Table:
+    """`chosen` are the columns that the user called categorical."""
+    opened, options = gatherer.source, gatherer.options
     if not gatherer.n_rows:
         raise TreegenError(f"{opened.title} has column names but no rows.")
     typed = _settle(opened, gathered, options, chosen, gatherer.n_rows)
@@ -69,6 +117,7 @@ def read_table(
         kept=frozenset(opened.names[at] for at in chosen),
         doubts={c.column.name: c.doubt for c in columns if c.doubt},
         as_labels={c.column.name: c.as_label for c in columns if c.as_label},
+        dialect=opened.dialect,
     )
 
 
@@ -108,7 +157,30 @@ def _settle(
     categories = parallel_map(
         lambda at: texts[at].as_categories(shared, at in fixed), rest, worthwhile=large
     )
-    return typed | dict(zip(rest, categories, strict=True))
+    typed |= zip(rest, categories, strict=True)
+    if source.dialect:
+        for at in texts.keys() - chosen:
+            typed[at] = _as_sql_reads(typed[at], texts[at], shared)
+    return typed
+
+
+def is_read_by_sql(column: Column) -> bool:
+    """Whether SQLite, where any value may be text, reads it as treegen does."""
+    is_iso = all(form.startswith("%Y-%m-%d") for form in column.date_formats)
+    return is_iso and column.number_format == PLAIN
+
+
+def _as_sql_reads(typed: Typed, text: TextColumn, shared: set[str]) -> Typed:
+    """SQL must run on the table that it was learned from, and it parses no text."""
+    if typed.doubt or not is_read_by_sql(typed.column):
+        typed = text.as_categories(shared, chosen=True)
+    if typed.column.kind is Kind.CATEGORY and (sort := text.resemblance):
+        note = (
+            f"Column {text.name!r} holds {sort} as text, so it is categories. To "
+            "compare them by size, cast the column in a query."
+        )
+        return replace(typed, note=note)
+    return typed
 
 
 def _from_numbers(

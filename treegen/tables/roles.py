@@ -27,20 +27,19 @@ def assign_roles(
     label: str | None = None,
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
+    blanks: int | None = None,
 ) -> Examples:
+    """Where `table` is a sample, `blanks` is the whole's count of unlabelled rows."""
     names = table.names
     _check_size(table)
     ignored, kept = find_names(ignore, names), find_names(keep, names)
     if both := ignored & kept:
         raise TreegenError(f"{names[min(both)]!r} is in both --ignore and --keep.")
     kept |= {at for at, name in enumerate(names) if name in table.kept}
+    target, why = find_label(names, label, ignored)
     if label is None:
-        target, why = _guess_label(names, ignored)
-        classes, labels = _read_guess(table, target, why, ignored)
+        classes, labels = _read_guess(table, target, why, ignored, blanks)
     else:
-        target, why = find_name(str(label), names), ""
-        if target in ignored:
-            raise TreegenError(f"{names[target]!r} is the label, and also in --ignore.")
         classes, labels = read_labels(table, target)
     notes = [
         f"Label: {names[target]!r}{why}. Choose another with --label.",
@@ -50,10 +49,10 @@ def assign_roles(
         rows = np.flatnonzero(labels >= 0)
         if not len(rows):
             raise TreegenError(f"The label {names[target]!r} is blank in every row.")
-        notes.append(
-            f"Left out {counted(len(labels) - len(rows), 'row')} with no label."
-        )
+        blanks = blanks or len(labels) - len(rows)
         table, labels = table.take(rows), labels[rows]
+    if blanks:
+        notes.append(f"Left out {counted(blanks, 'row')} with no label.")
     if table.weights is not None and not table.weights.any():
         raise TreegenError("Every row has a weight of 0.")
     if ignored:
@@ -81,6 +80,7 @@ def assign_roles(
         table.weights,
         table.name,
         tuple(notes),
+        table.dialect,
     )
 
 
@@ -102,7 +102,15 @@ def _check_size(table: Table) -> None:
     )
 
 
-def _guess_label(names: list[str], ignored: set[int]) -> tuple[int, str]:
+def find_label(
+    names: list[str], label: str | None, ignored: set[int]
+) -> tuple[int, str]:
+    """Its position, and for a guess the words that say why."""
+    if label is not None:
+        target = find_name(str(label), names)
+        if target in ignored:
+            raise TreegenError(f"{names[target]!r} is the label, and also in --ignore.")
+        return target, ""
     offered = [at for at in range(len(names)) if at not in ignored]
     if not offered:
         raise TreegenError("--ignore names every column.")
@@ -110,8 +118,10 @@ def _guess_label(names: list[str], ignored: set[int]) -> tuple[int, str]:
     return (named[0], "") if len(named) == 1 else (offered[-1], ", the last column")
 
 
-def _read_guess(table: Table, target: int, why: str, ignored: set[int]) -> Labels:
-    found = _try_label(table, target)
+def _read_guess(
+    table: Table, target: int, why: str, ignored: set[int], blanks: int | None
+) -> Labels:
+    found = _try_label(table, target, blanks)
     if not isinstance(found, str):
         return found
     positions = range(len(table.schema))
@@ -131,7 +141,7 @@ def _read_guess(table: Table, target: int, why: str, ignored: set[int]) -> Label
     )
 
 
-def _try_label(table: Table, at: int) -> Labels | str:
+def _try_label(table: Table, at: int, blanks: int | None = None) -> Labels | str:
     """The column's labels, or why it is no safe guess."""
     if identifier_reason(table.schema[at], table.arrays[at]):
         return "is an identifier"
@@ -141,8 +151,8 @@ def _try_label(table: Table, at: int) -> Labels | str:
         if table.schema[at].kind is Kind.CATEGORY:
             return "has more classes than the limit"
         return "is a measurement with many values, and treegen predicts classes"
-    if labels.min() < 0:
-        return f"is blank in {counted(int((labels < 0).sum()), 'row')}"
+    if blanks := blanks or int(np.count_nonzero(labels < 0)):
+        return f"is blank in {counted(blanks, 'row')}"
     if (
         len(classes) > max(_FEW_CLASSES, len(labels) / 2)
         and not table.schema[at].declared

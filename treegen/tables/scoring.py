@@ -90,7 +90,7 @@ class Batch:
             cells = self.block.columns[at]
             if self.source.handmade and column.kind is Kind.CATEGORY:
                 cells = _trimmed(column, cells)
-            pairs.append((_overruled(column, self.options), cells))
+            pairs.append((overruled(column, self.options), cells))
         return pairs
 
 
@@ -127,7 +127,7 @@ def map_batches(
             yield run(Block([arrow.from_texts([])] * len(opened.names)))
 
 
-def _overruled(column: Column, options: ReadingOptions) -> Column:
+def overruled(column: Column, options: ReadingOptions) -> Column:
     """The column as training read it, but for the options given now."""
     if options.missing:
         column = replace(

@@ -34,6 +34,8 @@ class Table:
     as_labels: Mapping[str, tuple[tuple[Label, ...], Array]] = field(
         default_factory=dict
     )
+    # The SQL dialect of the engine that it was read from.
+    dialect: str = ""
 
     def __len__(self) -> int:
         return len(self.arrays[0])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from treegen.tables.formats.source import Block, Source
+from treegen.tables.formats.source import Block, Source, take_rows
 from treegen.tables.kinds.numbers import looks_like_number
 from treegen.tree import arrow
 from treegen.tree.arrays import Array, Indices
@@ -20,6 +20,8 @@ _FEW_ROWS = 10
 
 def tidy(block: Block, source: Source) -> tuple[Block, Counter[str]]:
     """The block's rows of data, and how many of each other sort it had."""
+    if not source.handmade:
+        return block, Counter()
     keep = np.ones(len(block), dtype=bool)
     headings = [heading.strip() for heading in source.headings]
     suspects = np.flatnonzero(_among(block.columns[0], ["", headings[0]]))
@@ -33,14 +35,8 @@ def tidy(block: Block, source: Source) -> tuple[Block, Counter[str]]:
         others["totals row"], keep[last] = last, False
     if keep.all():
         return block, Counter()
-    columns = [_take(column, np.flatnonzero(keep)) for column in block.columns]
-    return Block(columns), Counter({sort: len(rows) for sort, rows in others.items()})
-
-
-def _take(column: Any, rows: Indices) -> Any:
-    return column.take(
-        rows if isinstance(column, np.ndarray) else arrow.from_numpy(rows)
-    )
+    skipped = Counter({sort: len(rows) for sort, rows in others.items()})
+    return block.take(np.flatnonzero(keep)), skipped
 
 
 def _text(cell: Any) -> str:
@@ -58,7 +54,7 @@ def _rows_equal_to(texts: Sequence[str], block: Block, rows: Indices) -> Indices
     for column, text in zip(block.columns, texts, strict=True):
         if not len(rows):
             break
-        rows = rows[_among(_take(column, rows), [text])]
+        rows = rows[_among(take_rows(column, rows), [text])]
     return rows
 
 

@@ -25,6 +25,8 @@ class Origin:
     # The algorithm, then each option that differs from its default, as typed on a
     # command line.
     options: tuple[str, ...] = ()
+    # The SQL dialect of the engine that held the table. It is the default for SQL.
+    dialect: str = ""
 
 
 @dataclass(frozen=True, repr=False)

@@ -120,6 +120,7 @@ def _tree(document: dict[str, Any]) -> Tree:
             _typed(origin["source"], str),
             _typed(origin["rows"], int),
             _each(origin["options"], str),
+            _typed(origin.get("dialect", ""), str),
         ),
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.databases.locations import in_engine, reading_for_each
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
 from treegen.learn.training import Progress, classify, fit, read_examples
@@ -40,7 +41,8 @@ def evaluate(
     learning, reading = LearningOptions.split(options)
     if isinstance(source, Tree):
         return evaluate_tree(source, test, learning, reading, sizes=sizes)
-    examples = read_examples(source, learning, reading)
+    own, reading = reading_for_each(source, test, reading)
+    examples = read_examples(source, learning, own)
     return evaluate_learning(examples, learning, plan, test, reading, sizes=sizes)
 
 
@@ -82,20 +84,28 @@ def evaluate_learning(
     sizes: bool = False,
     progress: Progress = lambda share: None,
 ) -> Evaluation:
+    note = ""
+    if examples.sampled_from:
+        note = f", from a random {len(examples):,} of {examples.sampled_from:,} rows"
+
     def on_test_table(options: LearningOptions, progress: Progress) -> Evaluation:
         tree = fit(examples, options, progress)
-        return _score(tree, test, None, reading, "One tree, on a test table")
+        return _score(tree, test, None, reading, f"One tree{note}, on a test table")
 
     trial: Trial = on_test_table
     if test is None:
         if examples.weights is not None:
             examples = examples.take(np.flatnonzero(examples.weights))
-        trial = partial(_hold_out, examples, plan)
+        trial = partial(_hold_out, examples, plan, note)
     return across_sizes(trial, options, progress) if sizes else trial(options, progress)
 
 
 def _hold_out(
-    examples: Examples, plan: Plan, options: LearningOptions, progress: Progress
+    examples: Examples,
+    plan: Plan,
+    note: str,
+    options: LearningOptions,
+    progress: Progress,
 ) -> Evaluation:
     n_trees = plan.count(len(examples))
     # The tree's answer and the baseline's, or -2 for a row that tests no tree.
@@ -112,7 +122,7 @@ def _hold_out(
     labels = examples.labels[tested]
     weights = None if examples.weights is None else examples.weights[tested]
     return Evaluation(
-        plan.describe(len(examples)),
+        plan.describe(len(examples)) + note,
         Confusion.count(examples.classes, labels, answers[0, tested], weights),
         baseline=float(np.average(answers[1, tested] == labels, weights=weights)),
         leaves=leaves / n_trees,
@@ -126,6 +136,11 @@ def _score(
 ) -> Evaluation:
     from treegen.tables.scoring import raw_batches
 
+    if in_engine(test):
+        from treegen.databases.scoring import score_in_engine
+
+        if (counts := score_in_engine(tree, test, label, reading)) is not None:
+            return scored(tree, counts, method)
     confusion = Confusion.count(tree.classes, *np.empty((2, 0), np.intp))
     for batch in raw_batches(tree, test, **reading):
         classes, labels = batch.labels(label)

@@ -74,4 +74,4 @@ def open_parquet(stream: IO[bytes], name: str) -> Source:
         except pa.ArrowException as error:
             raise TreegenError(f"Cannot read {name} as Parquet: {error}") from error
 
-    return Source(name, names, jobs)
+    return Source(name, names, jobs, least_rows=file.metadata.num_rows)

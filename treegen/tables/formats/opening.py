@@ -14,7 +14,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from treegen.databases.locations import in_engine, is_several
+from treegen.databases.urls import hide_passwords
 from treegen.errors import TreegenError
+from treegen.tables.formats.several import open_several
 from treegen.tables.formats.source import Source
 from treegen.tables.formats.text import Text
 from treegen.tables.options import ReadingOptions
@@ -25,6 +28,7 @@ _COMPRESSIONS = {
     rb"\xfd7zXZ": "lzma",
 }
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1\x15"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
@@ -33,7 +37,17 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 @contextmanager
 def open_source(source: Any, options: ReadingOptions) -> Iterator[Source]:
-    """A path, "-" for standard input, or a frame."""
+    """A path, a pattern, "-" for standard input, a database's URL or a frame."""
+    if in_engine(source):
+        from treegen.databases.engines.opening import open_relation
+
+        with open_relation(source, options) as relation:
+            yield relation.source()
+        return
+    options.refuse_table_and_query()
+    if is_several(source):
+        yield open_several(source, lambda path: open_source(Path(path), options))
+        return
     if not isinstance(source, str | os.PathLike):
         from treegen.tables.formats.frames import open_frame
 
@@ -46,7 +60,16 @@ def open_source(source: Any, options: ReadingOptions) -> Iterator[Source]:
             yield _choose(stream, name, options)
     except _DAMAGE as error:
         reason = getattr(error, "strerror", None) or error
-        raise TreegenError(f"Cannot read {source}: {reason}.") from error
+        raise TreegenError(
+            f"Cannot read {hide_passwords(str(source))}: {reason}."
+        ) from error
+
+
+def is_parquet(path: str) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as stream:
+        return _magic(stream).startswith(_PARQUET)
 
 
 def _open(path: Any, stack: ExitStack) -> IO[bytes]:
@@ -98,7 +121,7 @@ def _choose(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
         return open_workbook(stream, name, options)
     if options.sheet is not None:
         raise TreegenError(f"--sheet is for workbooks, and {name} is not one.")
-    if magic.startswith(b"PAR1\x15"):
+    if magic.startswith(_PARQUET):
         from treegen.tables.formats.frames import open_parquet
 
         return open_parquet(stream, name)

@@ -8,9 +8,12 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 from treegen.parallel import thread_count
 from treegen.tables.limits import check_width
-from treegen.tree.arrays import Floats
+from treegen.tree import arrow
+from treegen.tree.arrays import Floats, Indices
 from treegen.tree.columns import Column
 
 Result = TypeVar("Result")
@@ -27,6 +30,15 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    def take(self, rows: Indices) -> "Block":
+        return Block([take_rows(column, rows) for column in self.columns])
+
+
+def take_rows(column: Any, rows: Indices) -> Any:
+    return column.take(
+        rows if isinstance(column, np.ndarray) else arrow.from_numpy(rows)
+    )
 
 
 # Cheap to make, and does the parsing when called, on any thread.
@@ -47,6 +59,12 @@ class Source:
     delimiter: str | None = None
     # What a schema says of a column, by position.
     declared: dict[int, Column] = field(default_factory=dict)
+    # Columns that a schema shows to be lists, bytes and the like.
+    unusable: set[int] = field(default_factory=set)
+    # The SQL dialect of the engine that holds the table.
+    dialect: str = ""
+    # A number of rows that it is known to have, before any is read.
+    least_rows: int = 0
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -54,6 +54,13 @@ class TextColumn:
         marks = "".join(self.values) if len(self.formats) == 1 else ""
         return self.formats[0].decimal if "." in marks or "," in marks else None
 
+    @property
+    def resemblance(self) -> str | None:
+        """What most of many different texts look like: numbers or dates."""
+        least = max(_MANY_VALUES, len(self.glance) / 2)
+        alike = (k for k, fits in _FITS.items() if sum(map(fits, self.glance)) >= least)
+        return next(alike, None)
+
     def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
         """The column as booleans, dates or numbers. `decimals` are the file's marks."""
         if not self.glance:
@@ -137,24 +144,23 @@ class TextColumn:
 
     def _despite_slips(self, typed: Typed) -> Typed:
         """Categories, unless nearly all of them are numbers or dates."""
-        for kind, fits in (("numbers", _is_figure), ("dates", looks_like_date)):
-            if sum(map(fits, self.glance)) < max(_MANY_VALUES, len(self.glance) / 2):
-                continue
-            values = self.values
-            odd = sorted({value for value in values if not fits(value)})
-            start = f"Column {self.name!r} holds {kind}"
-            if problem := _problem(kind, values, odd, self.options.decimal):
-                cure = "Mend the cells, or name the column in --categorical or --ignore"
-                return replace(typed, doubt=f"{start} {problem}. {cure}.")
-            if not odd:
-                return typed
-            if self._are_slips(odd) and (mended := self._without(odd)):
-                note = f"{start}, so read as missing: {list_names(odd)}."
-                labels = (typed.column.values, typed.array)
-                return replace(mended, note=note, as_label=labels)
-            note = f"{start}, but also text such as {odd[0]!r}, so it is categories."
-            return replace(typed, note=note)
-        return typed
+        kind = self.resemblance
+        if kind is None:
+            return typed
+        values = self.values
+        odd = sorted({value for value in values if not _FITS[kind](value)})
+        start = f"Column {self.name!r} holds {kind}"
+        if problem := _problem(kind, values, odd, self.options.decimal):
+            cure = "Mend the cells, or name the column in --categorical or --ignore"
+            return replace(typed, doubt=f"{start} {problem}. {cure}.")
+        if not odd:
+            return typed
+        if self._are_slips(odd) and (mended := self._without(odd)):
+            note = f"{start}, so read as missing: {list_names(odd)}."
+            labels = (typed.column.values, typed.array)
+            return replace(mended, note=note, as_label=labels)
+        note = f"{start}, but also text such as {odd[0]!r}, so it is categories."
+        return replace(typed, note=note)
 
     def _are_slips(self, odd: list[str]) -> bool:
         """A few words, or rare cells like `about 12`. Bands like 3+ are values."""
@@ -164,7 +170,8 @@ class TextColumn:
         rows = self.texts.counts[
             [text.strip() in garbled for text in self.texts.values]
         ]
-        return bool(rows.sum() <= max(1, len(self.texts.positions) * _RARE))
+        n_rows = max(len(self.texts.positions), self.texts.counts.sum())
+        return bool(rows.sum() <= max(1, n_rows * _RARE))
 
     def _without(self, odd: list[str]) -> Typed | None:
         options = replace(self.options, missing=(*self.options.missing, *odd))
@@ -173,6 +180,9 @@ class TextColumn:
 
 def _is_figure(text: str) -> bool:
     return looks_like_number(text) and not text[-1].isalpha()
+
+
+_FITS = {"numbers": _is_figure, "dates": looks_like_date}
 
 
 def _problem(kind: str, values: list[str], odd: list[str], decimal: str | None) -> str:

@@ -26,10 +26,12 @@ _SORTED_MARKERS = tuple(sorted(MARKERS))
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    # An Arrow array. Some row has each of them.
+    # An Arrow array. Some row of the table has each of them.
     distinct: Any
     # Each row's position in `distinct`, or -1 for null.
     positions: Array
+    # Where the rows are a sample: how often the whole table has each text.
+    totals: Array | None = None
 
     @classmethod
     def of(cls, raw: Any) -> "Texts":
@@ -65,7 +67,16 @@ class Texts:
 
     @cached_property
     def counts(self) -> Array:
+        if self.totals is not None:
+            return self.totals
         return np.bincount(self.positions + 1, minlength=len(self.distinct) + 1)[1:]
+
+    def only(self, rows: Array) -> "Texts":
+        used, positions = np.unique(
+            np.append(-1, self.positions[rows]), return_inverse=True
+        )
+        distinct = self.distinct.take(arrow.from_numpy(used[1:]))
+        return Texts(distinct, positions[1:].astype(np.int32) - 1)
 
     def spread(self, per_text: Array) -> Array:
         """From one entry per text to one per row, with NaN or -1 for null."""

@@ -1,0 +1,1 @@
+"""A table inside each engine: its columns, and the rows of a query as Arrow arrays."""

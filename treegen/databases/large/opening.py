@@ -1,0 +1,112 @@
+"""From any source to examples: all of its rows, or a sample and the way to the rest."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib.util import find_spec
+from itertools import islice
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from treegen.databases.locations import files_of, in_engine
+from treegen.learn.options import LearningOptions
+from treegen.tables.budget import DEFAULT_BUDGET, TooLarge
+from treegen.tables.examples import Examples
+from treegen.tables.formats.opening import is_parquet, open_source
+from treegen.tables.formats.source import Source
+from treegen.tables.options import ReadingOptions, find_names
+from treegen.tables.reader import read_relation, read_source, read_table
+from treegen.tables.roles import assign_roles
+from treegen.tables.table import Table
+from treegen.tree.columns import Kind
+
+if TYPE_CHECKING:
+    from treegen.databases.engines.base import Relation
+    from treegen.databases.large.sampling import Sampled
+
+
+@contextmanager
+def open_examples(
+    source: Any,
+    learning: LearningOptions,
+    reading: dict[str, Any],
+    *,
+    evenly: bool = False,
+) -> Iterator["Examples | Sampled"]:
+    """Unless it is drawn `evenly`, a sample has more than its share of rare classes."""
+    options = ReadingOptions.of(reading)
+    categorical = learning.categorical
+    with ExitStack() as stack:
+        opened: Relation | Source
+        try:
+            if in_engine(source):
+                from treegen.databases.engines.opening import open_relation
+
+                opened = stack.enter_context(open_relation(source, options))
+                table = read_relation(opened, options, categorical)
+            elif isinstance(source, str | PathLike):
+                opened = stack.enter_context(open_source(source, options))
+                budget = options.memory or DEFAULT_BUDGET
+                table = read_source(opened, options, categorical, budget)
+            else:
+                table = read_table(source, categorical=categorical, **reading)
+        except TooLarge as error:
+            # The error's traceback would keep the rows that were read.
+            budget, capacity = error.budget, error.capacity
+        else:
+            stack.close()
+            yield assign_roles(table, learning.label, learning.ignore, learning.keep)
+            return
+
+        from treegen.databases.large.in_engine import InEngine
+        from treegen.databases.large.in_files import InFiles
+        from treegen.databases.large.sampling import Sampled
+
+        if isinstance(opened, Source):
+            opened = _through_duckdb(source, opened, options, budget, stack) or opened
+        whole = (
+            InFiles(opened, options)
+            if isinstance(opened, Source)
+            else InEngine(opened, options, find_names(learning.keep, opened.names))
+        )
+        sampled = Sampled(whole, learning, options, budget, capacity, evenly=evenly)
+        if not in_engine(source):
+            # The SQL for a file does not depend on the file's size.
+            sampled.layout.empty = replace(sampled.layout.empty, dialect="")
+        yield sampled
+
+
+def _through_duckdb(
+    pattern: Any, source: Source, options: ReadingOptions, budget: int, stack: ExitStack
+) -> "Relation | None":
+    """Parquet files, if DuckDB is installed and sees the columns as the reader does."""
+    from treegen.databases.engines.duck import open_parquet_files
+
+    paths = files_of(pattern)
+    if (
+        options.date_format
+        or not find_spec("duckdb")
+        or not all(map(is_parquet, paths))
+    ):
+        return None
+    relation = stack.enter_context(
+        open_parquet_files(paths, source.name, source.names, budget)
+    )
+    head = replace(source, jobs=lambda: islice(source.jobs(), 1))
+    return relation if _agree(relation, read_source(head, options, ())) else None
+
+
+def _agree(relation: "Relation", head: Table) -> bool:
+    """They do not where text holds numbers or dates, or has declared values."""
+    from treegen.databases.engines.base import Sort
+
+    fields = [field for field in relation.fields if field.sort is not Sort.OTHER]
+    return (
+        [field.name for field in fields] == head.names
+        and not head.doubts
+        and all(
+            (field.sort is Sort.TEXT) == (column.kind is Kind.CATEGORY)
+            and not column.declared
+            for field, column in zip(fields, head.schema, strict=True)
+        )
+    )

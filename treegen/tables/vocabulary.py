@@ -1,0 +1,54 @@
+"""The texts of a whole column, for a table of which only a sample is held."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.tables.kinds.texts import Texts
+from treegen.tables.parts import Declared, Gathered
+from treegen.tree import arrow
+
+MOST_TEXTS = 200_000
+_MOST_SHAPES = 2_000
+_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.is_complete = True
+        self._shapes: set[str] = set()
+
+    def add(self, texts: Texts, counts: Iterable[int] | None = None) -> None:
+        """`counts` says how many rows each row of `texts` stands for."""
+        totals = texts.counts
+        if counts is not None:
+            weights = np.fromiter(counts, np.float64)
+            totals = np.bincount(texts.positions + 1, weights, len(totals) + 1)[1:]
+        if self.is_complete:
+            pairs = zip(texts.values, map(int, totals.tolist()), strict=True)
+            self.counts.update(dict(pairs))
+            self.is_complete = len(self.counts) <= MOST_TEXTS
+        elif len(self._shapes) < _MOST_SHAPES:
+            # One text of each shape still shows a word among many numbers or dates.
+            shapes, places = arrow.encode(arrow.translate(texts.distinct, _SHAPE))
+            firsts = np.unique(places, return_index=True)[1].tolist()
+            for shape, first in zip(shapes.to_pylist(), firsts, strict=True):
+                if shape not in self._shapes:
+                    self._shapes.add(shape)
+                    self.counts[texts.distinct[first].as_py()] += int(totals[first])
+
+    def widen(self, column: Gathered) -> None:
+        """Let the sample's column know the texts that only other rows have."""
+        part = column.joined()
+        sample = part.texts if isinstance(part, Declared) else part
+        if not isinstance(sample, Texts):
+            return
+        values = sample.values + sorted(self.counts.keys() - set(sample.values))
+        totals = np.array([self.counts[value] or 1 for value in values], dtype=np.int64)
+        whole = Texts(arrow.from_texts(values), sample.positions, totals)
+        column.parts = [
+            replace(part, texts=whole) if isinstance(part, Declared) else whole
+        ]
