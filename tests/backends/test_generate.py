@@ -78,3 +78,10 @@ def test_hostile_words_stay_in_the_header_and_a_name_is_used(runner):
     tree = replace(STUMP, label=words, origin=Origin(words, 4, HOSTILE))
     named = {} if runner.spec.target == "sql" else {"name": "Churn"}
     runner.assert_agrees(tree, proba=True, **named)
+
+
+def test_a_tree_from_a_database_defaults_to_its_dialect():
+    tree = replace(STUMP, origin=Origin(dialect="postgres"))
+    assert treegen.generate(tree, "sql").startswith("-- For PostgreSQL.")
+    assert treegen.generate(tree, "sql", dialect="sqlite").startswith("-- For SQLite.")
+    assert treegen.generate(tree) == treegen.generate(STUMP)

@@ -4,7 +4,7 @@ Each takes typed values. A number is a double with NaN for missing, a date is su
 number of seconds since 1970, and a category or boolean has a null.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ from treegen.backends.conditions import Among, Condition, Cut, Missing
 from treegen.backends.functions import partition
 from treegen.backends.lowering import Call, lower
 from treegen.backends.names import snake_case
+from treegen.backends.program import Program
 from treegen.backends.steps import steps
 from treegen.tree.cells import date_boundary, to_seconds
-from treegen.tree.columns import Column, Kind
+from treegen.tree.columns import COMMON_MARKERS, Column, Kind
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 
@@ -44,6 +45,16 @@ class Syntax:
     reads_row_as_given: bool = False
 
 
+class Returns(NamedTuple):
+    """What one of the two public functions returns, as formats."""
+
+    # Takes `{}`: a label's literal, or probabilities between commas.
+    answer: str
+    abstention: str
+    # The call of part `{n}`.
+    part: str
+
+
 class Line(NamedTuple):
     """An `if` opens a block. A `return` closes the innermost one."""
 
@@ -69,22 +80,50 @@ class Writer:
         self.calls: set[tuple[str, bool]] = set()
         self._shelf, self._room = 1, _TEXTS_PER_SHELF
 
-    def functions(
+    def write(
+        self, program: Program, labels: Sequence[str], label: Returns, shares: Returns
+    ) -> dict[str, object]:
+        """What every template is given, besides the header and the names."""
+        tree = program.tree
+        predict = self._functions(
+            program.label_tree, label, lambda leaf: labels[leaf.label], 1
+        )
+        proba = program.options.proba and self._functions(
+            tree, shares, _shares, len(labels)
+        )
+        return {
+            "tree": tree,
+            "labels": labels,
+            "predict": predict,
+            "proba": proba,
+            "sets": self.sets.values(),
+            "calls": self.calls,
+            "common_markers": sorted({"", *COMMON_MARKERS}),
+        }
+
+    def _functions(
         self,
         tree: Tree,
-        answer: Callable[[Leaf | None], str],
-        call: str,
-        answer_size: int = 1,
+        returns: Returns,
+        spell: Callable[[Leaf], str],
+        answer_size: int,
     ) -> list[list[Line]]:
-        """The lines of the main function, then of each part. `call` takes `{n}`."""
+        """The lines of the main function, then of each part."""
         functions = []
         for body in partition(lower(tree), _FUNCTION_SIZE, answer_size, _size):
             lines = []
             for depth, step in steps(body):
                 if isinstance(step, Call):
-                    lines.append(Line(depth, "", call.format(n=step.number), ""))
+                    lines.append(
+                        Line(depth, "", returns.part.format(n=step.number), "")
+                    )
                 elif step is None or isinstance(step, Leaf):
-                    lines.append(Line(depth, "", answer(step), support(step)))
+                    value = (
+                        returns.answer.format(spell(step))
+                        if step
+                        else returns.abstention
+                    )
+                    lines.append(Line(depth, "", value, support(step)))
                 else:
                     lines.append(Line(depth, self._test(step), "", _date_note(step)))
             functions.append(lines)
@@ -146,7 +185,7 @@ class Writer:
         return self.sets[texts]
 
 
-def shares(leaf: Leaf) -> str:
+def _shares(leaf: Leaf) -> str:
     return ", ".join([repr(float(share)) for share in leaf.probabilities])
 
 

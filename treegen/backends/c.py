@@ -2,7 +2,7 @@
 
 import re
 
-from treegen.backends.braces import Syntax, Writer, shares
+from treegen.backends.braces import Returns, Syntax, Writer
 from treegen.backends.comments import header
 from treegen.backends.literals import check_integer_labels, escaped
 from treegen.backends.names import checked_name, identifiers, snake_case
@@ -10,7 +10,6 @@ from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.errors import TreegenError
 from treegen.tree.columns import Kind
-from treegen.tree.nodes import Leaf
 
 # The keywords of C and C++, and macros in lower case that usual headers define.
 _WORDS = """
@@ -69,34 +68,22 @@ def emit(program: Program) -> str:
     writer = Writer(syntax, {column: f"row->{fields[column]}" for column in fields})
     labels = [_string(c) if isinstance(c, str) else str(int(c)) for c in tree.classes]
     label_type, abstention = _ANSWERS[type(tree.classes[0])]
-
-    def label(leaf: Leaf | None) -> str:
-        return abstention if leaf is None else labels[leaf.label]
-
-    def by_class(leaf: Leaf | None) -> str:
-        if leaf is None:
-            return "false"
-        return f"{name}_fill(out, (const double[]){{{shares(leaf)}}})"
-
-    predict = writer.functions(program.label_tree, label, name + "_part{n}(row)")
-    proba = program.options.proba and writer.functions(
-        tree, by_class, name + "_proba_part{n}(row, out)", len(labels)
+    label = Returns("{}", abstention, name + "_part{n}(row)")
+    shares = Returns(
+        name + "_fill(out, (const double[]){{{}}})",
+        "false",
+        name + "_proba_part{n}(row, out)",
     )
     usage = f"Set every field of a {name}_row, from these columns:"
     return render(
         "c.h.j2",
         header=header(program, usage, lambda c: _GIVEN_TYPES[c.kind], ascii_only=True),
         name=name,
-        tree=tree,
         fields=fields,
         field_types=_FIELD_TYPES,
-        labels=labels,
         label_type=label_type,
         abstention=abstention,
-        predict=predict,
-        proba=proba,
-        sets=writer.sets.values(),
-        calls=writer.calls,
+        **writer.write(program, labels, label, shares),
     )
 
 

@@ -2,15 +2,14 @@
 
 import json
 
-from treegen.backends.braces import Syntax, Writer, shares
+from treegen.backends.braces import Returns, Syntax, Writer
 from treegen.backends.comments import header
 from treegen.backends.literals import check_integer_labels, escaped, utf16_escape
 from treegen.backends.names import camel_case, checked_name, identifiers
 from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.errors import TreegenError
-from treegen.tree.columns import COMMON_MARKERS, Kind
-from treegen.tree.nodes import Leaf
+from treegen.tree.columns import Kind
 
 _KEYWORDS = """
 abstract assert boolean break byte case catch char class const continue default do
@@ -69,32 +68,18 @@ def emit(program: Program) -> str:
     fields = identifiers(names, camel_case, [*_KEYWORDS.split(), "columns"])
     writer = Writer(_SYNTAX, {column: f"row.{fields[column]}" for column in fields})
     labels, boxed, primitive = _labels(tree.classes)
-
-    def label(leaf: Leaf | None) -> str:
-        return "null" if leaf is None else labels[leaf.label]
-
-    def by_class(leaf: Leaf | None) -> str:
-        return "null" if leaf is None else f"byClass({shares(leaf)})"
-
-    predict = writer.functions(program.label_tree, label, "Part{n}.answer(row)")
-    proba = program.options.proba and writer.functions(
-        tree, by_class, "ProbaPart{n}.answer(row)", len(labels)
-    )
+    label = Returns("{}", "null", "Part{n}.answer(row)")
+    shares = Returns("byClass({})", "null", "ProbaPart{n}.answer(row)")
     usage = "A row maps these names to values, where null is missing:"
     return render(
         "java.java.j2",
         header=header(program, usage, lambda c: _GIVEN_TYPES[c.kind], ascii_only=True),
         name=class_name(program),
-        tree=tree,
         fields=fields,
         literal=_string,
-        labels=labels,
         boxed=boxed,
         label_type=boxed if tree.abstains else primitive,
-        common_markers=sorted({"", *COMMON_MARKERS}),
-        predict=predict,
-        proba=proba,
-        sets=writer.sets.values(),
+        **writer.write(program, labels, label, shares),
     )
 
 

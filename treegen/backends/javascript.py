@@ -2,14 +2,13 @@
 
 import json
 
-from treegen.backends.braces import Syntax, Writer, shares
+from treegen.backends.braces import Returns, Syntax, Writer
 from treegen.backends.comments import header
 from treegen.backends.literals import check_integer_labels, escaped, utf16_escape
 from treegen.backends.names import camel_case, checked_name, identifiers
 from treegen.backends.program import Program
 from treegen.backends.rendering import render
-from treegen.tree.columns import COMMON_MARKERS, Kind
-from treegen.tree.nodes import Leaf
+from treegen.tree.columns import Kind
 
 _KEYWORDS = """
 arguments await break case catch class const continue debugger default delete do else
@@ -59,30 +58,16 @@ def emit(program: Program) -> str:
     fields = identifiers((column.name for column in tree.columns), camel_case, ())
     writer = Writer(_SYNTAX, {column: f"row.{fields[column]}" for column in fields})
     labels = [_literal(label) for label in tree.classes]
-
-    def label(leaf: Leaf | None) -> str:
-        return "null" if leaf is None else labels[leaf.label]
-
-    def by_class(leaf: Leaf | None) -> str:
-        return "null" if leaf is None else f"byClass([{shares(leaf)}])"
-
-    predict = writer.functions(program.label_tree, label, name + "Part{n}(row)")
-    proba = program.options.proba and writer.functions(
-        tree, by_class, name + "ProbaPart{n}(row)", len(labels)
-    )
+    label = Returns("{}", "null", name + "Part{n}(row)")
+    shares = Returns("byClass([{}])", "null", name + "ProbaPart{n}(row)")
     usage = "A row is an object with these properties, where null is missing:"
     return render(
         "javascript.js.j2",
         header=header(program, usage, lambda column: _TYPES[column.kind]),
         name=name,
-        tree=tree,
         fields=fields,
         types=_TYPES,
         literal=_literal,
-        labels=labels,
         label_type=_LABEL_TYPES[type(tree.classes[0])],
-        common_markers=sorted({"", *COMMON_MARKERS}),
-        predict=predict,
-        proba=proba,
-        sets=writer.sets.values(),
+        **writer.write(program, labels, label, shares),
     )

@@ -43,6 +43,11 @@ class Program:
     original: Tree
     options: CodeOptions
 
+    @property
+    def dialect(self) -> str | None:
+        """The one asked for, else that of the database that the tree came from."""
+        return self.options.dialect or self.original.origin.dialect or None
+
     @cached_property
     def label_tree(self) -> Tree:
         """The smallest tree that gives the same labels."""

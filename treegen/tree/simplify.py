@@ -92,11 +92,7 @@ class _Merger:
         self.number_of[draft] = self.numbers.setdefault(key, len(self.numbers))
 
     def _merge_groups(self, split: Draft) -> Draft:
-        homes: dict[int, Draft] = {}
-        for child in list(split.children):
-            home = homes.setdefault(self.number_of[child], child)
-            if home is not child:
-                _move_branch(split, child, split, home)
+        homes = self._merge_twins(split)
         # `c = a -> A; else c = b -> A; else B` needs one test, not two.
         for inner in list(split.children):
             if not (inner.groups and inner.column == split.column):
@@ -118,6 +114,25 @@ class _Merger:
             self.guards.add(child)
             return child
         return split
+
+    def _merge_twins(self, split: Draft) -> dict[int, Draft]:
+        """Join the branches whose children agree. Returns the children by number."""
+        twins: dict[int, list[int]] = {}
+        for branch, child in enumerate(split.children):
+            twins.setdefault(self.number_of[child], []).append(branch)
+        children, groups = split.children, split.groups
+        if len(twins) < len(children):
+            numbers = list(twins)
+            split.missing = numbers.index(self.number_of[children[split.missing]])
+            split.fallback = numbers.index(self.number_of[children[split.fallback]])
+            split.children, split.groups = [], []
+            for branches in twins.values():
+                for branch in branches[1:]:
+                    _add_weights(children[branches[0]], children[branch])
+                split.children.append(children[branches[0]])
+                codes = (code for branch in branches for code in groups[branch])
+                split.groups.append(tuple(sorted(codes)))
+        return dict(zip(twins, split.children, strict=True))
 
     def _merge_intervals(self, split: Draft) -> Draft:
         left, right = split.children
@@ -158,21 +173,17 @@ def _spine(draft: Draft, column: int, branch: int) -> tuple[list[Draft], Draft]:
 def _move_branch(owner: Draft, child: Draft, split: Draft, home: Draft) -> None:
     """Send to `home` the values that reach its twin `child`.
 
-    `home` is a child of `split`. `owner` is `split` or one of its children.
+    `home` and `owner` are children of `split`, and `child` is a child of `owner`.
     """
     _add_weights(home, child)
     branch, target = owner.children.index(child), split.children.index(home)
     moved = set(owner.groups[branch])
-    takes_missing, takes_rest = owner.missing == branch, owner.fallback == branch
-    if owner is not split:
-        outer = split.children.index(owner)
-        split.groups[outer] = tuple(c for c in split.groups[outer] if c not in moved)
-        takes_missing &= split.missing == outer
-        takes_rest &= split.fallback == outer
+    outer = split.children.index(owner)
+    split.groups[outer] = tuple(c for c in split.groups[outer] if c not in moved)
     split.groups[target] = tuple(sorted(moved.union(split.groups[target])))
-    if takes_missing:
+    if owner.missing == branch and split.missing == outer:
         split.missing = target
-    if takes_rest:
+    if owner.fallback == branch and split.fallback == outer:
         split.fallback = target
     del owner.children[branch], owner.groups[branch]
     owner.missing = max(owner.missing - (owner.missing >= branch), 0)

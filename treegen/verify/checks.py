@@ -1,13 +1,21 @@
 """The three things that code is checked on: probes, a table file and a database."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from treegen.databases.connection import Database
+from treegen.tables.scoring import Batch, raw_batches
 from treegen.verify.comparison import Tally
 from treegen.verify.executors.base import Executor
 from treegen.verify.executors.sql import SqlExecutor
 from treegen.verify.probes import probe_rows
 from treegen.verify.rows import Rows
+
+# Each run of the code may start a process, so it gets many rows.
+_CELLS_PER_RUN = 2_000_000
 
 
 def check_probes(executor: Executor) -> Tally:
@@ -22,14 +30,15 @@ def check_probes(executor: Executor) -> Tally:
 
 
 def check_table(executor: Executor, source: Any, **reading: Any) -> Tally:
-    from treegen.tables.scoring import raw_batches
-
     tally = _tally(executor)
-    for batch in raw_batches(tally.tree, source, **reading):
-        # A cell that cannot be read is the file's fault, and this names the file.
-        _ = batch.arrays
-        rows = Rows(len(batch), batch.raw)
-        tally.add(rows, executor.run(rows))
+    names = [column.name for column in tally.tree.columns]
+    for batches in _runs(raw_batches(tally.tree, source, **reading)):
+        # First, so that a cell that cannot be read is blamed on the file.
+        pieces = zip(*[batch.arrays for batch in batches], strict=True)
+        arrays = [np.concatenate(piece) for piece in pieces]
+        raw = {n: list(chain(*[batch.raw[n] for batch in batches])) for n in names}
+        rows = Rows(sum(map(len, batches)), raw)
+        tally.add(rows, executor.run(rows), arrays)
     return tally
 
 
@@ -44,3 +53,14 @@ def check_database(executor: Executor, database: Database, table: str) -> Tally:
 
 def _tally(executor: Executor) -> Tally:
     return Tally(executor.program.original, executor.program.options.proba)
+
+
+def _runs(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    run: list[Batch] = []
+    for batch in batches:
+        run.append(batch)
+        if sum(map(len, run)) * len(batch.names) >= _CELLS_PER_RUN:
+            yield run
+            run = []
+    if run:
+        yield run

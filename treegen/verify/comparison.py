@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from treegen.tree.arrays import read_array
+from treegen.tree.arrays import Array, read_array
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -30,7 +30,10 @@ class Tally:
     differing: int = 0
     first: list[Difference] = field(default_factory=list)
 
-    def add(self, rows: Rows, found: Sequence[Answer]) -> None:
+    def add(
+        self, rows: Rows, found: Sequence[Answer], arrays: Sequence[Array] = ()
+    ) -> None:
+        """`arrays` has the columns of `rows`, if they are typed already."""
         if len(found) != rows.count:
             raise CodeFailed(f"It gave {len(found):,} answers to {rows.count:,} rows.")
         tree = self.tree
@@ -40,7 +43,9 @@ class Tally:
             else Answer(None)
             for node in tree.nodes
         ]
-        arrays = [read_array(column, rows.raw[column.name]) for column in tree.columns]
+        arrays = arrays or [
+            read_array(column, rows.raw[column.name]) for column in tree.columns
+        ]
         for at, end in enumerate(route(tree, arrays, rows.count).tolist()):
             if found[at] == by_node[end]:
                 continue

@@ -40,6 +40,6 @@ def start(
 def _dialect(code: str | None, database: Database | None) -> str | None:
     """The one that the file's header names, else the database's."""
     for name, dialect in DIALECTS.items():
-        if re.search(rf"^(--| ) For {dialect.engines}\. ", code or "", re.MULTILINE):
+        if re.search(rf"^(--| ) For {dialect.engines}\.", code or "", re.MULTILINE):
             return name
     return None if database is None else database.dialect

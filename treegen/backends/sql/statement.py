@@ -44,7 +44,7 @@ def emit(program: Program) -> str:
 class Statement:
     def __init__(self, program: Program) -> None:
         self.program, self.tree, options = program, program.tree, program.options
-        self.dialect = dialect_for(find_dialect(options.dialect), self.tree.columns)
+        self.dialect = dialect_for(find_dialect(program.dialect), self.tree.columns)
         self.table = options.select_from
         if self.table is None and options.output_column is not None:
             raise TreegenError(
@@ -58,7 +58,7 @@ class Statement:
     def header(self) -> list[str]:
         """Call this after `body`, whose guards it explains."""
         usage = "It reads these columns, where NULL is missing:"
-        opening = f"For {self.dialect.engines}. "
+        opening = f"For {self.dialect.engines}."
         lines = header(self.program, usage, _describe, opening=opening)
         if self.predicates.guards_numbers and self.dialect.loosely_typed:
             guard = "SIGN" if self.dialect.is_positive else "The test against 9e999"

@@ -27,7 +27,7 @@ from treegen.verify.executors.base import Unavailable
 def embedded_engine(dialect: str) -> Iterator[Engine]:
     if dialect not in _EMBEDDED:
         advice = (
-            "Give a server of yours with --db URL."
+            "Give a server of yours with --db URL, or check --dialect portable."
             if dialect in ("postgres", "mysql")
             else "Compare its answers with those of `treegen predict`."
         )

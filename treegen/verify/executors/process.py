@@ -60,6 +60,7 @@ class ProcessExecutor(Executor):
         return done.stdout
 
 
+@lru_cache(maxsize=1 << 16, typed=True)
 def encode(value: Value) -> str:
     if isinstance(value, float):
         # The spellings that Java, JavaScript and C all read.

@@ -29,7 +29,7 @@ class SqlExecutor(Executor):
 
     def prepare(self) -> None:
         self.engine = self._given_engine or self.resources.enter_context(
-            embedded_engine(dialect_name(self.program.options.dialect))
+            embedded_engine(dialect_name(self.program.dialect))
         )
         self._select_from = self.select_from(self.code)
 
