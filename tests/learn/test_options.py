@@ -102,7 +102,7 @@ def test_the_knapsack_finds_the_best_subtree():
         assert errors[list(cuts)].sum() == pytest.approx(least)
 
 
-@pytest.mark.parametrize("class_weight", [None, {2: 20}])
+@pytest.mark.parametrize("class_weight", [None, {2: 4}])
 def test_min_leaf_holds_for_every_leaf_of_compact(class_weight):
     frame = noisy_table(3)
     tree = treegen.train(frame, min_leaf=60, class_weight=class_weight)

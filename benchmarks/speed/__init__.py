@@ -1,0 +1,1 @@
+"""Times treegen and its peers in turn. Run `python -m benchmarks.speed --help`."""

@@ -1,0 +1,149 @@
+"""Times treegen and its peers in turn, and prints the ratios as a Markdown table."""
+
+import argparse
+import csv
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed.timing import entrant, report, self_timed, whole_process
+
+HERE = Path(__file__).parent
+MUSHROOMS = HERE.parent.parent / "data" / "mushrooms.csv"
+MILLION = ("numbers-1000000", "mixed-1000000")
+TREEGEN = (sys.executable, "-m", "treegen")
+
+
+def public_tables(data, least_rows=0):
+    """The path and label of each table in the manifest that can be learned from."""
+    if data is None:
+        return
+    with (data / "MANIFEST.tsv").open(newline="") as lines:
+        for row in csv.DictReader(lines, delimiter="\t"):
+            folder, size = row["path"].split("/")[0], int(row["rows"])
+            if folder != "arff" and int(row["columns"]) > 1 and size >= least_rows:
+                label = None if row["label"].startswith("(") else row["label"]
+                yield data / row["path"], label
+
+
+def uci_tables(data, least_rows=0):
+    return [p for p, _ in public_tables(data, least_rows) if p.suffix == ".arff"]
+
+
+def as_csv(scratch, expression):
+    """Written by another process, whose memory our children then do not inherit."""
+    path = scratch / "table.csv"
+    code = f"from benchmarks.speed.tables import *; {expression}.to_csv({str(path)!r}, index=False)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    return path
+
+
+def compile_race(name, table, peers_table, *options, runs=2, **environment):
+    command = [*TREEGEN, "compile", table, *options]
+    script = [sys.executable, HERE / "script.py", peers_table]
+    return (
+        name,
+        whole_process("treegen", command, runs, **environment),
+        whole_process("script", script, runs),
+    )
+
+
+def race(tables, *names):
+    return (
+        (Path(table).stem, *(entrant(name, table) for name in names))
+        for table in tables
+    )
+
+
+def time_compile(arguments, scratch):
+    cold = {"NUMBA_CACHE_DIR": str(scratch / "empty")}
+    first = compile_race("mushrooms, first run", MUSHROOMS, MUSHROOMS, runs=1, **cold)
+    report(
+        "compile", 2, [first, compile_race("mushrooms", MUSHROOMS, MUSHROOMS, runs=5)]
+    )
+    for name in ("numbers-100000", "mixed-100000", *MILLION):
+        table = as_csv(scratch, f"made_up({name!r}).round(5)")
+        report("compile", 5, [compile_race(name, table, table)])
+
+
+def time_compile_public(arguments, scratch):
+    def races():
+        for path, label in public_tables(arguments.data):
+            # The script gets a clean copy, as it cannot read most of these files.
+            clean = as_csv(scratch, f"clean_frame({str(path)!r}, {label!r})")
+            yield compile_race(
+                path.name, path, clean, *(["--label", label] if label else [])
+            )
+
+    report("compile", 1, races())
+
+
+def time_million(arguments, scratch):
+    for table in MILLION:
+        ours = entrant("treegen fast 255", table)
+        report("train fast", 2, [(table, ours, entrant("LightGBM 255", table))])
+        report("train fast", 20, [(table, ours, entrant("scikit-learn 255", table))])
+
+
+def time_fast(arguments, scratch):
+    tables = [path for path, label in public_tables(arguments.data, 5000)]
+    report("train fast", 2, race(tables, "treegen fast", "scikit-learn", "YDF"))
+
+
+def time_default(arguments, scratch):
+    report(
+        "train", 2, race(uci_tables(arguments.data), "treegen", "scikit-learn tuned")
+    )
+
+
+def time_c45(arguments, scratch):
+    j48 = ["java", "-cp", arguments.weka, HERE / "TimeJ48.java"]
+    races = (
+        (path.stem, entrant("treegen c45", path), self_timed("J48", [*j48, path]))
+        for path in uci_tables(arguments.data, 5000)
+    )
+    report("train c45", 2, races)
+
+
+def time_scoring(arguments, scratch):
+    rows = ("numbers-100000", "mixed-100000")
+    report("raw rows", 2, race(rows, "treegen Python", "m2cgen Python"))
+    report("predict", 2, race(MILLION, "treegen predict", "scikit-learn pipeline"))
+    report(
+        "10,000 leaves", 2, race(["numbers-10"], "treegen generate", "m2cgen generate")
+    )
+    for engine in ("DuckDB", "SQLite"):
+        report("SQL", 2, race(MILLION, f"treegen {engine}", f"orbital {engine}"))
+
+
+def time_scaling(arguments, scratch):
+    tables = [
+        "numbers-100000",
+        "numbers-100000-200",
+        "numbers-1000000",
+        "numbers-10000000",
+    ]
+    for name in ("treegen fast", "treegen"):
+        for table in tables:
+            print(f"| scaling | {table} | {entrant(name, table)} | | |", flush=True)
+
+
+def main():
+    parts = {
+        k[len("time_") :]: v for k, v in globals().items() if k.startswith("time_")
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="public tables, with a MANIFEST.tsv")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--weka", default="/usr/share/java/weka.jar")
+    arguments = parser.parse_args()
+    # Numba compiles once for an installation. Only the "first run" line is to pay that.
+    entrant("treegen", "mixed-2000")
+    print("| Work | Table | treegen | Peer | Ratio |\n| --- | --- | --- | --- | ---: |")
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.only:
+            parts[part](arguments, Path(scratch))
+
+
+main()
