@@ -154,6 +154,18 @@ def test_parquet_that_keeps_numbers_as_text(put):
     assert_exact_counts(tree, table)
 
 
+def test_a_last_column_that_is_no_data_is_not_the_label(put):
+    table = orders().append_column("tags", [[["new"]] * 12_000])
+    separated = put("csv", orders()).source
+    separated.write_text(separated.read_text().replace("\n", ",\n"))
+    for source in (
+        separated,
+        put("parquet", table).source,
+        put("duckdb", table).source,
+    ):
+        assert treegen.train(source, memory=SMALL).label == "returned"
+
+
 def test_nan_in_parquet_is_missing(put):
     table = orders()
     table = table.set_column(1, "Net amount", table["Net amount"].fill_null(np.nan))

@@ -42,6 +42,7 @@ class InEngine(Whole):
         """`keep` are the columns to use even if they look like identifiers."""
         self.relation, self.options, self.keep = relation, options, keep
         self.names, self.dialect = relation.names, DIALECTS[relation.dialect]
+        self.unusable = relation.unusable
         self.method = f"{relation.engine} does the counting"
         self._strata: list[Stratum] = []
 

@@ -6,6 +6,7 @@ No engine knows the reader's rules for encodings, headers, numbers and dates.
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from treegen.tables.gathering import Converted, Gatherer
 from treegen.tables.kinds.texts import Texts
 from treegen.tables.options import ReadingOptions
 from treegen.tables.parts import Declared, Numbers, Part
-from treegen.tables.reader import build_table
+from treegen.tables.reader import build_table, read_source
 from treegen.tables.tidying import tidy
 from treegen.tables.vocabulary import Vocabulary
 from treegen.tree.arrays import Array, Floats, Indices
@@ -31,6 +32,11 @@ class InFiles(Whole):
 
     def __init__(self, source: Source, options: ReadingOptions) -> None:
         self.source, self.options, self.names = source, options, source.names
+        first = replace(source, jobs=lambda: islice(source.jobs(), 1))
+        # The first rows, as a table.
+        self.head = read_source(first, replace(options, date_format=None), ())
+        usable = set(self.head.names)
+        self.unusable = {at for at, name in enumerate(self.names) if name not in usable}
 
     def census(self, label: int) -> list[Stratum]:
         def count(block: Block) -> dict[str | None, int]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
-from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +21,7 @@ from treegen.tree.columns import Kind
 
 if TYPE_CHECKING:
     from treegen.databases.engines.base import Relation
+    from treegen.databases.large.in_files import InFiles
     from treegen.databases.large.sampling import Sampled
 
 
@@ -62,13 +62,14 @@ def open_examples(
         from treegen.databases.large.in_files import InFiles
         from treegen.databases.large.sampling import Sampled
 
+        keep = find_names(learning.keep, opened.names)
+        whole: InEngine | InFiles
         if isinstance(opened, Source):
-            opened = _through_duckdb(source, opened, options, budget, stack) or opened
-        whole = (
-            InFiles(opened, options)
-            if isinstance(opened, Source)
-            else InEngine(opened, options, find_names(learning.keep, opened.names))
-        )
+            whole = InFiles(opened, options)
+            if relation := _through_duckdb(source, whole, budget, stack):
+                whole = InEngine(relation, options, keep)
+        else:
+            whole = InEngine(opened, options, keep)
         sampled = Sampled(whole, learning, options, budget, capacity, evenly=evenly)
         if not in_engine(source):
             # The SQL for a file does not depend on the file's size.
@@ -77,23 +78,24 @@ def open_examples(
 
 
 def _through_duckdb(
-    pattern: Any, source: Source, options: ReadingOptions, budget: int, stack: ExitStack
+    pattern: Any, files: "InFiles", budget: int, stack: ExitStack
 ) -> "Relation | None":
     """Parquet files, if DuckDB is installed and sees the columns as the reader does."""
     from treegen.databases.engines.duck import open_parquet_files
 
     paths = files_of(pattern)
-    if (
-        options.date_format
-        or not find_spec("duckdb")
-        or not all(map(is_parquet, paths))
-    ):
+    if files.options.date_format or not all(map(is_parquet, paths)):
+        return None
+    if not find_spec("duckdb"):
         return None
     relation = stack.enter_context(
-        open_parquet_files(paths, source.name, source.names, budget)
+        open_parquet_files(paths, files.source.name, files.names, budget)
     )
-    head = replace(source, jobs=lambda: islice(source.jobs(), 1))
-    return relation if _agree(relation, read_source(head, options, ())) else None
+    return (
+        relation
+        if relation.names == files.names and _agree(relation, files.head)
+        else None
+    )
 
 
 def _agree(relation: "Relation", head: Table) -> bool:

@@ -78,8 +78,9 @@ class Pruner:
         leaves = _reached(children, cuts)
         wrong, n_leaves = errors[leaves].sum(), len(leaves)
         earned = n_leaves - sizes[leaves].sum()
-        own, larger = self._costs(wrong, np.array([n_leaves, n_leaves + earned]))
-        cost = float(own - (larger - own))
+        # What is earned must not depend on the size of the trees that are compared.
+        own, small, large = self._costs(wrong, np.array([n_leaves, 10, 10 + earned]))
+        cost = float(own - (large - small))
         return Pruned(self._cut(tree, counts, cuts), cost, self._price(wrong, n_leaves))
 
     def _costs(self, errors: Any, leaves: Floats) -> Floats:

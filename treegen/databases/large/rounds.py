@@ -29,7 +29,7 @@ from treegen.learn.training import Progress
 from treegen.tables.budget import spell_size
 from treegen.tables.examples import Examples
 from treegen.tables.vocabulary import MOST_TEXTS
-from treegen.tree.arrays import Floats
+from treegen.tree.arrays import Array, Floats
 from treegen.tree.columns import Column, Kind
 from treegen.tree.model import Origin, Tree
 from treegen.tree.nodes import Leaf
@@ -38,6 +38,9 @@ from treegen.tree.simplify import simplify
 # Each takes two passes: one for rows and one for counts.
 _ROUNDS = {"fast": 1, "normal": 3, "thorough": 6}
 _MOST_GRAFTS = 128
+# In samples of the first size. The learner works on one leaf at a time, so more fit.
+_ROWS_IN_ALL_GRAFTS, _ROWS_IN_ONE_GRAFT = 1.4, 0.5
+_SHARE_FOR_RARE_LEAVES = 0.2
 _ROWS_TO_BE_CLEAN = 20
 # A split stands out from the noise of a sample if it saves this many standard errors.
 _STANDS_OUT = 3
@@ -69,7 +72,10 @@ class _Rounds:
         self.class_weights = problem.class_weights
         self.pruner = Pruner(problem, sampled.totals)
         self.fitter = Fitter(
-            options, self.class_weights, lambda share: self._report(0.2 + share / 2)
+            options,
+            self.class_weights,
+            self.pruner.worth > 0,
+            lambda share: self._report(0.2 + share / 2),
         )
         self.round, self.n_rounds = 0, _ROUNDS[options.effort]
 
@@ -85,8 +91,7 @@ class _Rounds:
 
     def _with_mistakes(self, window: Examples) -> _Counted:
         each = stands_for(self.sampled.totals, held_by_class(window))
-        rare = self.pruner.worth > 0
-        best = latest = self._count(self.fitter.fit(window, each, rare))
+        best = latest = self._count(self.fitter.fit(window, each))
         room = self.sampled.size / 2
         while self.round < self.n_rounds:
             wanted, wrong = self._surprises(latest)
@@ -97,7 +102,7 @@ class _Rounds:
             room -= quotas.sum()
             chances = Chances(np.zeros(len(quotas)), quotas / np.maximum(wrong, 1))
             window = _joined(window, self._sample(latest.grown, chances))
-            latest = self._count(self.fitter.fit(window, each, rare))
+            latest = self._count(self.fitter.fit(window, each))
             if latest.pruned.cost < best.pruned.cost:
                 best = latest
             elif self.round > 1:
@@ -112,17 +117,18 @@ class _Rounds:
         seen = counts_of(tree)
         clean = (errors_at(seen, labels) < 1) & (seen.sum(axis=1) >= _ROWS_TO_BE_CLEAN)
         # In a noisy table, some leaves of a sample are clean by chance.
-        if 2 * wrong[clean].sum() < wrong.sum():
-            clean &= self.pruner.worth[labels] > 0
-        return wrong * clean, wrong
+        return wrong * clean * (2 * wrong[clean].sum() >= wrong.sum()), wrong
 
     def _with_grafts(self, counted: _Counted) -> _Counted | None:
         tree, counts = counted.grown, counted.counts
-        claims = self._claims(counted)
+        claims, for_rare = self._claims(counted)
         if not claims.any():
             return None
         rows, wrong = counts.sum(axis=1), errors_at(counts, tree.node_classes)
-        quotas = share_out(self.sampled.size, claims, rows)
+        size = self.sampled.size
+        least = for_rare * size * _SHARE_FOR_RARE_LEAVES / max(for_rare.sum(), 1)
+        most = np.minimum(rows, size * _ROWS_IN_ONE_GRAFT)
+        quotas = share_out(size * _ROWS_IN_ALL_GRAFTS, claims, most, least)
         # A leaf's few errors tell more than as many of its other rows.
         of_wrong = np.minimum(
             wrong, quotas * np.maximum(wrong / np.maximum(rows, 1), 0.25)
@@ -131,22 +137,23 @@ class _Rounds:
         examples = self._sample(tree, Chances(right, of_wrong / np.maximum(wrong, 1)))
         return self._count(self.fitter.graft_by_leaf(tree, examples, counts))
 
-    def _claims(self, counted: _Counted) -> Floats:
-        """By node: the weight that a graft could save, where one is worth a try."""
+    def _claims(self, counted: _Counted) -> tuple[Floats, Array]:
+        """By node: what a graft could save, and whether it is for a rare class."""
         tree, price = counted.grown, counted.pruned.price
         weights = counted.counts * self.class_weights
         errors = errors_at(weights, weights.argmax(axis=1))
         worth = self.pruner.worth
-        answered = np.eye(len(worth), dtype=bool)[weights.argmax(axis=1)]
+        answered = weights.argmax(axis=1)[:, None] == np.arange(len(worth))
         rare = (weights * worth * ~answered).sum(axis=1) + errors * (answered @ worth)
         rate = self.sampled.size / self.pruner.total
         is_thin = price * rate < _STANDS_OUT * np.sqrt(errors * rate)
         claims: Floats = errors * is_thin + price * rare
-        claims[(claims < 2 * price) | (tree.node_classes < 0)] = 0
+        is_loose = (worth[tree.node_classes] > 0) & (errors > 0)
+        claims[((claims < 2 * price) & ~is_loose) | (tree.node_classes < 0)] = 0
         if self.options.max_depth is not None:
             claims[depths_of(tree) >= self.options.max_depth] = 0
         claims[np.argsort(-claims, kind="stable")[_MOST_GRAFTS:]] = 0
-        return claims
+        return claims, (claims > 0) & is_loose
 
     def _sample(self, tree: Tree, chances: Chances) -> Examples:
         self.round += 1

@@ -41,15 +41,14 @@ class Sampled:
         names = whole.names
         ignored = find_names(learning.ignore, names)
         chosen = find_names(learning.categorical, names)
-        target, _ = find_label(names, learning.label, ignored)
+        usable = [name for at, name in enumerate(names) if at not in whole.unusable]
+        place, _ = find_label(
+            usable, learning.label, find_names(learning.ignore, usable)
+        )
+        target = names.index(usable[place])
         strata = whole.census(target)
         chances = self._chances(names[target], strata, evenly)
         table, self.vocabularies = whole.survey(target, chances, chosen, ignored)
-        if names[target] not in table.names:
-            raise TreegenError(
-                f"The label {names[target]!r} is not numbers, text or dates. Choose "
-                "another column with --label."
-            )
         label = label_column(table, names[target], reading.markers)
         texts = [stratum.text for stratum in strata]
         rows = np.array([stratum.rows for stratum in strata])

@@ -1,5 +1,6 @@
 """Taking trees apart and putting them together again."""
 
+from bisect import bisect_right
 from dataclasses import replace
 
 import numpy as np
@@ -52,3 +53,13 @@ def depths_of(tree: Tree) -> Array:
         if not isinstance(node, Leaf):
             depths[list(node.children)] = depths[at] + 1
     return depths
+
+
+def path_to(tree: Tree, leaf: int) -> list[tuple[int, int, int]]:
+    """From the root: each split, the branch that it takes, and the child there."""
+    path, at = [], 0
+    while not isinstance(node := tree.nodes[at], Leaf):
+        branch = bisect_right(node.children, leaf) - 1
+        path.append((at, branch, node.children[branch]))
+        at = node.children[branch]
+    return path

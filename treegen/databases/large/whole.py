@@ -41,6 +41,8 @@ class Chances(NamedTuple):
 
 class Whole(ABC):
     names: list[str]
+    # The columns that a table would not have: lists, bytes, or a last separator's.
+    unusable: set[int]
     # Ends the sentence "The table is past the memory budget, so ...".
     method: str
     passes = 0
