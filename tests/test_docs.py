@@ -1,0 +1,63 @@
+"""The commands in the README and the docs run, and the docs cover the options."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from tests.support import DATA, ROOT
+from treegen.cli.main import COMMANDS, main
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@every_page
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(DATA, tmp_path / "data")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    settings = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
+    commands = [["sh", "-ec", block] for block in blocks(page, "sh")]
+    commands.append([sys.executable, "-c", "\n".join(blocks(page, "python"))])
+    for command in commands:
+        result = subprocess.run(command, capture_output=True, **settings)
+        assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+
+
+@every_page
+def test_the_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\w`?\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text()
+    ):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles
+            ]
+
+
+def test_the_readme_shows_the_code_that_is_printed():
+    (shown,) = blocks(ROOT / "README.md", "py")
+    assert shown in (ROOT / "generated/mushrooms.py").read_text()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_is_documented(name):
+    manual = "".join(page.read_text() for page in PAGES)
+    assert f"treegen {name}" in manual
+    for option in main.get_command(click.Context(main), name).params:
+        if isinstance(option, click.Option):
+            assert any(
+                spelling in manual for spelling in option.opts + option.secondary_opts
+            ), option.opts
