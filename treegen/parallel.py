@@ -1,12 +1,16 @@
 """Spreading work that releases the interpreter lock over the cores."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WORKER = "treegen-worker"
 
 
 def thread_count() -> int:
@@ -23,12 +27,15 @@ def parallel_map(
     work: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
 ) -> list[Result]:
     """Results in the order of `items`, so that threads never change an answer."""
-    threads = min(thread_count(), len(items)) if worthwhile else 1
-    if threads <= 1:
+    threads = thread_count() if worthwhile and len(items) > 1 else 1
+    # A worker that waited for other workers could wait for ever.
+    if threads == 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        # After Ctrl-C or an error, nobody wants the rest.
-        pool.shutdown(wait=False, cancel_futures=True)
+    # After Ctrl-C or an error, `map` cancels what has not started.
+    return list(_pool(threads, os.getpid()).map(work, items))
+
+
+@lru_cache(maxsize=1)
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, as jobs can be shorter than starting a thread. A fork needs its own."""
+    return ThreadPoolExecutor(threads, _WORKER)

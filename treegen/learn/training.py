@@ -68,8 +68,10 @@ def fit(
             examples.source, len(problem.labels), options.as_typed(), examples.dialect
         ),
     )
-    # The classic learners' trees stay as the textbooks draw them.
-    return simplify(tree) if options.algorithm == "compact" and options.prune else tree
+    # Refining can leave branches that agree. The classic learners' trees stay as the
+    # textbooks draw them.
+    refined = options.algorithm == "compact" and options.effort != "fast"
+    return simplify(tree) if refined and options.prune else tree
 
 
 def classify(tree: Tree, examples: Examples) -> Indices:

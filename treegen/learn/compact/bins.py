@@ -1,6 +1,6 @@
 """Columns coded as a few hundred bins each, so that a node's cost follows its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Bins:
     # Whether each of those bins holds just that value.
     exact: bool = True
     # Of a category column: each value's code.
-    value_codes: Array | None = None
+    value_codes: Array = field(default_factory=lambda: np.empty(0, int))
 
 
 def bin_columns(problem: Problem) -> tuple[Grid, list[Bins]]:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from treegen.learn.compact.grove import Grove
 from treegen.learn.compact.lookahead import cells_per_rival
 from treegen.learn.compact.task import Task
+from treegen.learn.core import jit
+from treegen.learn.core.counting import uncompiled_steps
 
 
 class Effort(NamedTuple):
@@ -24,6 +26,14 @@ class Effort(NamedTuple):
 
     def pools(self, n_cells: int) -> bool:
         return 3 * n_cells <= self.cells
+
+    def announce(self, task: Task, greedy: Grove) -> None:
+        """Say how much the folds and the forest will take, judged by one tree."""
+        sizes = [greedy.spans(splits).sizes for splits in greedy.levels()]
+        steps = sum(
+            uncompiled_steps(s, task.grid.n_codes, task.n_classes) for s in sizes
+        )
+        jit.expect(steps * (self.trials + self.forest_size / math.sqrt(task.n_columns)))
 
     def trials_for(self, greedy: Grove) -> int:
         return min(self.trials, int(2 * self.cells / _cells_to_grow(greedy)))

@@ -1,13 +1,13 @@
 """From a tree on bins to a tree on the user's own values."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from treegen.learn.compact.bins import Bins
+from treegen.learn.compact.borders import Border, place_thresholds
 from treegen.learn.compact.grove import Grove
-from treegen.learn.core import thresholds
+from treegen.learn.core import jit, thresholds
 from treegen.learn.core.problem import Problem
 from treegen.tree.arrays import Array
 from treegen.tree.draft import Draft, freeze, preorder
@@ -15,112 +15,138 @@ from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 
 
-class _Border(NamedTuple):
-    """The rows in the two bins that meet at a threshold, the lower bin's first."""
-
-    draft: Draft
-    children: tuple[int, int]
-    rows: Array
-    n_lower: int
-
-
 def to_draft(problem: Problem, bins: list[Bins], tree: Grove) -> Draft:
     """`tree` is counted on the problem's own rows."""
-    root, borders = Draft(), []
-    leaves: list[Draft] = []
+    _skip_idle_splits(tree)
+    splits, leaves = np.concatenate([tree.roots[:0], *tree.levels()]), tree.leaves()
+    drafts = {node: Draft() for node in [*splits.tolist(), *leaves.tolist()]}
+    ordered = tree.grid.ordered[tree.column[splits]]
+    _describe_subsets(bins, tree, splits[~ordered], drafts)
+    borders = _describe_thresholds(problem, bins, tree, splits[ordered], drafts)
+    strays = place_thresholds(problem, tree, borders)
+
     homes = np.empty(len(problem.labels), np.int32)
-    pending = [(root, 0)]
-    while pending:
-        draft, node = pending.pop()
-        column, left = int(tree.column[node]), int(tree.left[node])
-        if column < 0:
-            homes[_ids(tree, node)] = len(leaves)
-            leaves.append(draft)
-            continue
-        children = (left, left + 1)
-        if not (tree.weight[left] and tree.weight[left + 1]):
-            pending.append((draft, children[not tree.weight[left]]))
-            continue
-        draft.column = column
-        codes = [tree.grid.codes[column].take(_ids(tree, child)) for child in children]
-        lowest = [int(side.min()) for side in codes]
-        heavier = int(tree.weight[left + 1] > tree.weight[left])
-        draft.missing = lowest.index(0) if 0 in lowest else heavier
-        if not tree.grid.ordered[column]:
-            _name_groups(draft, bins[column], codes, heavier)
-        else:
-            highest = [int(side.max()) for side in codes]
-            if 0 < highest[1] < highest[0] or not highest[0]:
-                children, draft.missing = children[::-1], 1 - draft.missing
-                codes, lowest, highest = codes[::-1], lowest[::-1], highest[::-1]
-            if not highest[1]:
-                draft.threshold = math.inf
-            else:
-                gap = highest[0], lowest[1] or int(codes[1][codes[1] > 0].min())
-                if bins[column].exact:
-                    low, high = (float(bins[column].edges[code - 1]) for code in gap)
-                    draft.threshold = thresholds.between(
-                        problem.columns[column], low, high
-                    )
-                else:
-                    sides = zip(children, codes, gap, strict=True)
-                    rows = [_ids(tree, child)[c == edge] for child, c, edge in sides]
-                    borders.append(
-                        _Border(draft, children, np.concatenate(rows), len(rows[0]))
-                    )
-        draft.children = [Draft(), Draft()]
-        pending += zip(draft.children, children, strict=True)
-    strays = _place_thresholds(problem, tree, borders)
-    return _count_leaves(problem, root, leaves, homes, strays)
-
-
-def _ids(tree: Grove, node: int) -> Array:
-    return tree.rows.ids[tree.start[node] : tree.stop[node]]
-
-
-def _name_groups(draft: Draft, bins: Bins, codes: list[Array], heavier: int) -> None:
-    assert bins.value_codes is not None
-    n_codes = bins.value_codes.max() + 1
-    held = [
-        np.bincount(side, minlength=n_codes)[bins.value_codes] > 0 for side in codes
-    ]
-    draft.groups = [tuple(np.flatnonzero(side).tolist()) for side in held]
-    # Where only missing values take one branch, every other value takes the other.
-    draft.fallback = heavier if all(draft.groups) else int(not draft.groups[0])
-
-
-def _place_thresholds(problem: Problem, tree: Grove, borders: list[_Border]) -> Array:
-    """Put each threshold at the best gap in its bins. Returns the rows that cross."""
-    strays = [np.empty(0, np.uint32)]
-    if not borders:
-        return strays[0]
-    ids = np.concatenate([border.rows for border in borders])
-    sizes = [len(border.rows) for border in borders]
-    starts = np.repeat([border.children for border in borders], sizes, axis=0)
-    by_lower, by_upper = (
-        tree.label[tree.route(tree.grid.codes, ids, side)] == problem.labels[ids]
-        for side in starts.T
+    leaves = leaves[np.argsort(tree.start[leaves])]
+    homes[tree.rows.ids] = np.arange(len(leaves), dtype=np.int32).repeat(
+        tree.spans(leaves).sizes
     )
-    leanings = (by_lower.astype(np.int8) - by_upper) * problem.weights[ids]
-    if problem.options.min_leaf:
-        leanings[:] = 0
-    for border, stop in zip(borders, np.cumsum(sizes).tolist(), strict=True):
-        draft, _, rows, cut = border
-        values, leaning = (
-            problem.arrays[draft.column].take(rows),
-            leanings[stop - len(rows) : stop],
-        )
-        if leaning[:cut].min() < 0 or leaning[cut:].max() > 0:
-            order = np.argsort(values)
-            rows, values = rows[order], values[order]
-            gaps = np.flatnonzero(values[1:] > values[:-1]) + 1
-            merits = np.cumsum(leaning[order])[gaps - 1]
-            best = gaps[merits >= merits.max() - 1e-9 * problem.weight_of_a_row]
-            before, cut = cut, int(best[np.abs(best - cut).argmin()])
-            strays.append(rows[min(before, cut) : max(before, cut)])
-        low, high = float(values[:cut].max()), float(values[cut:].min())
-        draft.threshold = thresholds.between(problem.columns[draft.column], low, high)
-    return np.concatenate(strays)
+    return _count_leaves(problem, drafts[0], [drafts[n] for n in leaves], homes, strays)
+
+
+def _skip_idle_splits(tree: Grove) -> None:
+    """Taught rows can make a split that sends all real ones the same way."""
+    for splits in reversed(list(tree.levels())):
+        weights = tree.weight[tree.children(splits)].reshape(-1, 2)
+        idle = ~weights.all(axis=1)
+        heirs = tree.left[splits[idle]] + (weights[idle, 0] == 0)
+        for array in (tree.column, tree.bits, tree.left):
+            array[splits[idle]] = array[heirs]
+
+
+def _describe_subsets(
+    bins: list[Bins], tree: Grove, splits: Array, drafts: dict[int, Draft]
+) -> None:
+    for node, present in zip(
+        splits.tolist(), _codes_present(tree, splits), strict=True
+    ):
+        draft, left = drafts[node], int(tree.left[node])
+        draft.column = int(tree.column[node])
+        draft.children = [drafts[left], drafts[left + 1]]
+        held = present[:, bins[draft.column].value_codes]
+        draft.groups = [tuple(side.nonzero()[0].tolist()) for side in held]
+        heavier = int(tree.weight[left + 1] > tree.weight[left])
+        draft.missing = 0 if present[0, 0] else 1 if present[1, 0] else heavier
+        # Where only missing values take one branch, every other value takes the other.
+        draft.fallback = heavier if all(draft.groups) else int(not draft.groups[0])
+
+
+def _describe_thresholds(
+    problem: Problem,
+    bins: list[Bins],
+    tree: Grove,
+    splits: Array,
+    drafts: dict[int, Draft],
+) -> list[Border]:
+    """Returns the thresholds that lie between bins of several values."""
+    present, children = (
+        _codes_present(tree, splits),
+        tree.children(splits).reshape(-1, 2),
+    )
+    width = present.shape[2]
+    lowest = np.where(
+        present[:, :, 1:].any(axis=2), present[:, :, 1:].argmax(axis=2) + 1, width
+    )
+    swapped = lowest[:, 0] > lowest[:, 1]
+    for array in (present, children, lowest):
+        array[swapped] = array[swapped, ::-1]
+    gaps = np.column_stack(
+        [width - 1 - present[:, 0, ::-1].argmax(axis=1), lowest[:, 1]]
+    )
+    blanks = present[:, :, 0]
+    missing = np.where(
+        blanks.any(axis=1), blanks.argmax(axis=1), tree.weight[children].argmax(axis=1)
+    )
+
+    borders = []
+    by_split = (splits, tree.column[splits], children, gaps, missing)
+    for node, column, pair, gap, way in zip(
+        *(a.tolist() for a in by_split), strict=True
+    ):
+        draft = drafts[node]
+        draft.column, draft.missing = column, way
+        draft.children = [drafts[pair[0]], drafts[pair[1]]]
+        if gap[1] == width:
+            draft.threshold = math.inf
+        elif bins[column].exact:
+            low, high = (bins[column].edges.item(code - 1) for code in gap)
+            draft.threshold = thresholds.between(problem.columns[column], low, high)
+        else:
+            borders.append(Border.of(tree, draft, pair, gap))
+    return borders
+
+
+def _codes_present(tree: Grove, splits: Array) -> Array:
+    """By split, child and code of the tested column: whether a row has it."""
+    columns, spans = tree.column[splits].repeat(2), tree.spans(tree.children(splits))
+    present = np.zeros(
+        (len(columns), tree.grid.n_codes[columns].max(initial=2)), np.bool_
+    )
+
+    def arguments(job: slice) -> tuple[Array, ...]:
+        bounds = spans.starts[job], spans.stops[job]
+        return tree.grid.codes, tree.rows.ids, columns[job], *bounds, present[job]
+
+    jit.run(
+        _mark_codes, arguments, spans.sizes, 5 * len(columns) + spans.sizes.sum() / 100
+    )
+    return present.reshape(len(splits), 2, present.shape[1])
+
+
+def _mark_codes_loop(
+    codes: Array,
+    ids: Array,
+    columns: Array,
+    starts: Array,
+    stops: Array,
+    present: Array,
+) -> None:
+    for node in range(len(columns)):
+        column, marks = codes[columns[node]], present[node]
+        for row in ids[starts[node] : stops[node]]:
+            marks[column[row]] = True
+
+
+@jit.stands_in_for(_mark_codes_loop)
+def _mark_codes(
+    codes: Array,
+    ids: Array,
+    columns: Array,
+    starts: Array,
+    stops: Array,
+    present: Array,
+) -> None:
+    for column, start, stop, marks in zip(columns, starts, stops, present, strict=True):
+        marks[codes[column].take(ids[start:stop])] = True
 
 
 def _count_leaves(

@@ -51,6 +51,9 @@ class Grove:
     def spans(self, nodes: Array) -> Spans:
         return Spans(self.rows, self.start[nodes], self.stop[nodes])
 
+    def ids(self, node: int) -> Array:
+        return self.rows.ids[self.start[node] : self.stop[node]]
+
     def children(self, splits: Array) -> Array:
         return (self.left[splits, None] + np.arange(2)).ravel()
 

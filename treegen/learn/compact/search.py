@@ -69,6 +69,7 @@ class Search:
             return self._fewest_errors(greedy)
         if rule := self._clean_rule(greedy):
             return rule
+        self.effort.announce(task, greedy)
         sizes = measure_sizes(task, greedy, self.effort.trials_for(greedy), self.room)
         if is_noise(task, greedy, sizes):
             cut_to(greedy, 1)

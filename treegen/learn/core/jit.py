@@ -19,9 +19,9 @@ from treegen.tree.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Work is counted in steps: one step is about a microsecond of uncompiled Python. A
+# Work is counted in steps: one step is under a microsecond of uncompiled Python. A
 # process runs uncompiled until that has cost about as much as loading Numba would.
-UNCOMPILED_STEPS = 300_000
+UNCOMPILED_STEPS = 400_000
 # Compiled work is counted in cells: one cell is about a nanosecond or two.
 _CELLS_WORTH_A_THREAD = 200_000
 # Ctrl-C is heard between jobs.
