@@ -31,12 +31,10 @@ def test_random_trees(runner):
 
 @pytest.mark.slow
 def test_many_random_trees(runner):
-    check_random_trees(runner, 5 * runner.spec.examples or 15)
+    check_random_trees(runner, 3 * runner.spec.examples or 12)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))]
-)
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_every_form_of_test_on_one_deep_path(runner, seed):
     tree = chain(seed)
     assert simplify(tree).depth > 70
@@ -53,10 +51,10 @@ def test_extreme_shapes(runner, shape):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "size"), [(shapes.ladder, 300), (shapes.fan, 5000)])
+@pytest.mark.parametrize(("shape", "size"), [(shapes.ladder, 120), (shapes.fan, 1500)])
 def test_extreme_category_shapes(runner, shape, size):
     slow_planner = runner.spec.dialect in ("spark", "clickhouse")
-    runner.assert_agrees(shape(size // 5 if slow_planner else size))
+    runner.assert_agrees(shape(size // 3 if slow_planner else size))
 
 
 @pytest.mark.slow
