@@ -134,6 +134,15 @@ def test_kinds_come_from_the_schema(request, kind, tmp_path):
     assert "'photo'" in table.notes[0]
 
 
+def test_zero_dates_go_where_mysql_sends_them(mariadb):
+    rows = [("0000-00-00", "old"), ("2020-01-01", "old"), ("2024-01-01", "new")] * 20
+    mariadb.execute("CREATE TABLE zero_dates (seen DATETIME, age TEXT)")
+    mariadb.execute("INSERT INTO zero_dates VALUES (%s, %s)", rows)
+    tree = treegen.train(mariadb.url, table="zero_dates")
+    assert tree.n_leaves == 2
+    assert treegen.evaluate(tree, mariadb.url, table="zero_dates").accuracy == 1
+
+
 def test_sqlite_text_is_read_only_as_far_as_its_sql_can(tmp_path):
     rows = ", ".join(
         f"('{n}', '${n},000', '2024-01-{n:02}', '{n}/01/2024')" for n in range(1, 30)
@@ -238,3 +247,17 @@ def test_several_files_are_one_table(tmp_path, kind, memory):
     write(table.drop_columns("gift"), folder / f"c.{kind}")
     with pytest.raises(TreegenError, match="different columns: only one has 'gift'"):
         treegen.train(source, memory=memory)
+
+
+@pytest.mark.slow
+def test_spark_times_are_in_utc_whatever_the_session_uses(put):
+    seconds = pa.array(range(0, 60_000, 60), pa.timestamp("s", "UTC"))
+    table = pa.table({"at": seconds, "late": [row >= 400 for row in range(1000)]})
+    frame = put("spark", table).source
+    frame.sparkSession.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        tree = treegen.train(frame)
+        assert treegen.evaluate(tree, frame).accuracy == 1
+    finally:
+        frame.sparkSession.conf.set("spark.sql.session.timeZone", "UTC")
+    assert tree.nodes == treegen.train(table).nodes

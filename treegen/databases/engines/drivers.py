@@ -3,7 +3,6 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -124,18 +123,17 @@ class MySql(_WithoutGroupingSets):
     def cell(self, at: int) -> str:
         if self.fields[at].sort is Sort.OTHER:
             return f"HEX({self.column(at)})"
+        if self.fields[at].sort is Sort.DATE:
+            # No calendar has 0000-00-00, and SQL compares it as the earliest day.
+            return f"GREATEST({self.column(at)}, DATE '0001-01-01')"
         return super().cell(at)
 
     def draw(self, seed: int) -> str:
         return f"RAND({random.Random(seed).getrandbits(30)})"
 
     def _array(self, cells: Sequence[Any]) -> Any:
-        sorts = set(map(type, cells))
-        if bytes in sorts:
+        if bytes in map(type, cells):
             cells = [cell if cell is None else cell.decode() for cell in cells]
-        elif str in sorts and any(issubclass(sort, date) for sort in sorts):
-            # The driver leaves 0000-00-00 as text.
-            cells = [None if isinstance(cell, str) else cell for cell in cells]
         return super()._array(cells)
 
 

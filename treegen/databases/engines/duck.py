@@ -44,7 +44,12 @@ class DuckDb(Relation):
         with self.database.reporting():
             result = self._run(sql)
             size = max(CELLS_PER_BATCH // len(result.columns), 2048)
-            yield from (batch.columns for batch in result.to_arrow_reader(size))
+            # DuckDB 1.4 has only the older name.
+            reader = getattr(type(result), "to_arrow_reader", None)
+            batches = (
+                reader(result, size) if reader else result.fetch_arrow_reader(size)
+            )
+            yield from (batch.columns for batch in batches)
 
     def draw(self, seed: int) -> str:
         return f"hash(hash({self.row_number}), {seed}) / 18446744073709551616e0"
