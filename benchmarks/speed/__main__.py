@@ -34,7 +34,8 @@ def uci_tables(data, least_rows=0):
 def as_csv(scratch, expression):
     """Written by another process, whose memory our children then do not inherit."""
     path = scratch / "table.csv"
-    code = f"from benchmarks.speed.tables import *; {expression}.to_csv({str(path)!r}, index=False)"
+    code = "from benchmarks.speed.tables import *\n"
+    code += f"{expression}.to_csv({str(path)!r}, index=False)"
     subprocess.run([sys.executable, "-c", code], check=True)
     return path
 
@@ -51,7 +52,7 @@ def compile_race(name, table, peers_table, *options, runs=2, **environment):
 
 def race(tables, *names):
     return (
-        (Path(table).stem, *(entrant(name, table) for name in names))
+        (Path(table).name, *(entrant(name, table) for name in names))
         for table in tables
     )
 

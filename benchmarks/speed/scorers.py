@@ -11,8 +11,15 @@ import treegen
 LEAVES = 64
 
 
-def _tree(training, max_leaves=LEAVES):
-    return treegen.train(training, label="class", effort="fast", max_leaves=max_leaves)
+def _tree(training):
+    """Our smallest tree that is as accurate as the peer's, on rows set aside."""
+    learning, held = training.iloc[20_000:], training.iloc[:20_000]
+    goal = _pipeline(learning).score(held.drop(columns="class"), held["class"])
+    for max_leaves in (8, 12, 16, 24, 32, 48, 64, 96, 128):
+        tree = treegen.train(learning, label="class", max_leaves=max_leaves)
+        if np.mean(tree.predict(held) == held["class"].to_numpy()) > goal + 0.002:
+            break
+    return tree
 
 
 def _pipeline(training):

@@ -25,7 +25,7 @@ def made_up(name, seed=0):
 
 
 def clean_frame(path, label=None):
-    """A file as treegen reads it, without identifiers, and with the label as `class`."""
+    """A file as treegen reads it, without identifiers; the label is `class`."""
     import pandas as pd
 
     import treegen

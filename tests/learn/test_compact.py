@@ -118,10 +118,13 @@ def test_binning_loses_no_nested_boundary(n_rows):
 def test_a_rare_class_with_a_clean_rule_survives_noise_elsewhere():
     random = np.random.default_rng(0)
     frame = noise(random, 200_000, 4)
-    frame["y"] = np.where(frame.x0 + random.normal(0, 0.2, len(frame)) > 0.5, "a", "b")
-    rare = frame.x3 > 0.9997
+    blur = random.normal(0, 0.2, len(frame))
+    frame["y"] = np.where(frame.x0 + frame.x1 + blur > 1, "a", "b")
+    rare = (frame.x2 > 0.985) & (frame.x3 < 0.015)
     frame.loc[rare, "y"] = "rare"
-    assert np.mean(treegen.train(frame).predict(frame[rare]) == "rare") > 0.95
+    tree = treegen.train(frame)
+    assert np.sum((tree.predict(frame) == "rare") != rare) <= 0.1 * rare.sum()
+    assert accuracy(tree, frame) > accuracy(treegen.train(frame[~rare]), frame) - 0.002
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])

@@ -175,3 +175,9 @@ def test_mistakes(arguments, message):
     result = run("evaluate", DATA / "tennis.csv", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_saved_tree_may_be_named_by_its_path(tmp_path):
+    table = DATA / "tennis.csv"
+    treegen.save(treegen.train(table), tmp_path / "tree.json")
+    assert treegen.evaluate(tmp_path / "tree.json", table).accuracy == 1

@@ -10,7 +10,7 @@ from treegen.cli.console import deliver, progress_bar, protect_inputs
 from treegen.databases.locations import reading_for_each
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
-from treegen.report.wording import to_json
+from treegen.wording import to_json
 
 _splitting = options.OptionSet(
     click.Option(["--folds"], type=int, metavar="K", help="Default: 10."),
@@ -63,7 +63,7 @@ def command(
     """
     from treegen.report.evaluation import trials
     from treegen.report.evaluation.plan import Plan
-    from treegen.tree.storage import load
+    from treegen.tree.storage import is_saved_tree, load
 
     if table is not None and test is not None:
         raise TreegenError("Give one table to test on: TABLE or --test, not both.")
@@ -78,7 +78,7 @@ def command(
     learning, _ = LearningOptions.split(options.learning.given(values))
     reading = options.reading.given(values)
 
-    if sources.is_saved_tree(source):
+    if is_saved_tree(source):
         result = trials.evaluate_tree(
             load(source), test, learning, reading, sizes=sizes
         )

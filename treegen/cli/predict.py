@@ -32,9 +32,9 @@ def command(
     TABLE is a file in any format that treegen reads, or - for standard input.
     """
     from treegen.tables.predictions import write_predictions
-    from treegen.tables.wording import counted
     from treegen.tree.cells import spell
     from treegen.tree.storage import load
+    from treegen.wording import counted
 
     protect_inputs(output, tree_file, table)
     tree = load(tree_file)

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from treegen.cli import options, sources
+from treegen.cli import options
 from treegen.cli.console import deliver, protect_inputs, say
 from treegen.errors import TreegenError
-from treegen.report.wording import to_json
+from treegen.wording import to_json
 
 # The other learning options shape a tree, and ranking grows none.
 _USED = ("label", "ignore", "keep", "categorical", "class_weight")
@@ -29,9 +29,10 @@ def command(table: str, as_json: bool, output: str | None, **values: Any) -> Non
     from treegen.learn.options import LearningOptions
     from treegen.learn.training import read_examples
     from treegen.report.ranking import rank_examples
+    from treegen.tree.storage import is_saved_tree
 
     protect_inputs(output, table)
-    if sources.is_saved_tree(table):
+    if is_saved_tree(table):
         raise TreegenError(f"{table} is a saved tree. `treegen rank` takes a table.")
     learning, _ = LearningOptions.split(_choosing.given(values))
     examples = read_examples(table, learning, options.reading.given(values))

@@ -1,13 +1,12 @@
 """From the SOURCE of a command to a tree, with the summary that the user reads."""
 
-import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treegen.cli import options
 from treegen.cli.console import progress_bar, say
 from treegen.errors import TreegenError
+from treegen.wording import counted, percent
 
 if TYPE_CHECKING:
     from treegen.databases.large.sampling import Sampled
@@ -16,26 +15,11 @@ if TYPE_CHECKING:
     from treegen.tree.model import Tree
 
 
-def is_saved_tree(source: str) -> bool:
-    path = Path(source)
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as stream:
-            head = stream.read(1 << 16)
-    except OSError:
-        return False
-    if re.search(rb'"format":\s*"treegen-tree"', head):
-        return True
-    # A damaged tree is still one, but JSON Lines may be named .json too.
-    return path.suffix.lower() == ".json" and not re.search(rb"}\s*\n{", head)
-
-
 def load_or_learn(source: str, values: Mapping[str, Any]) -> "Tree":
+    from treegen.tree.storage import is_saved_tree, load
+
     if not is_saved_tree(source):
         return learn(source, values)
-    from treegen.tree.storage import load
-
     refuse_for_saved_tree(source, options.learning.given(values))
     refuse_for_saved_tree(source, options.reading.given(values))
     return load(source)
@@ -102,13 +86,11 @@ def _describe(tree: "Tree", accuracy: float) -> str:
     from treegen.tree.simplify import simplify
 
     small = simplify(tree)
-    size = f"{small.n_leaves:,} {'leaf' if small.n_leaves == 1 else 'leaves'}"
+    size = counted(small.n_leaves, "leaf", "leaves")
     if small.n_leaves < tree.n_leaves:
         size += f" ({tree.n_leaves:,} before merging those that agree)"
-    # Only a tree without one error may print as 100.
-    percent = 100.0 if accuracy == 1 else min(100 * accuracy, 99.99)
     return (
         f"Tree: {size}, depth {small.depth}.\n"
-        f"Training accuracy: {percent:.2f}% of {tree.origin.rows:,} rows. "
+        f"Training accuracy: {percent(accuracy)} of {counted(tree.origin.rows)}. "
         "For accuracy on new rows, run `treegen evaluate`."
     )

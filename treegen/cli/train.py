@@ -21,9 +21,9 @@ def command(table: str, output: str | None, **values: Any) -> None:
     treegen train mushrooms.csv -o tree.json
     treegen train sqlite:///shop.db --table orders -o tree.json
     """
-    from treegen.tree.storage import dumps
+    from treegen.tree.storage import dumps, is_saved_tree
 
     protect_inputs(output, table)
-    if sources.is_saved_tree(table):
+    if is_saved_tree(table):
         raise TreegenError(f"{table} is not a table. `treegen compile` takes a tree.")
     deliver(dumps(sources.learn(table, values)), output)

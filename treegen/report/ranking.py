@@ -13,8 +13,8 @@ from treegen.learn.options import LearningOptions
 from treegen.learn.training import read_examples
 from treegen.report.importance import information
 from treegen.report.views.outline import plain
-from treegen.report.wording import aligned, counted
 from treegen.tables.examples import Examples
+from treegen.wording import aligned, counted
 
 
 @dataclass(frozen=True)

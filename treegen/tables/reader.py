@@ -21,11 +21,11 @@ from treegen.tables.labels import spell_values
 from treegen.tables.options import ReadingOptions, find_names
 from treegen.tables.parts import Declared, Gathered, Numbers
 from treegen.tables.table import Table
-from treegen.tables.wording import counted
 from treegen.tree.arrays import read_array
 from treegen.tree.cells import spell
 from treegen.tree.columns import BOOLEAN_VALUES, Column, Kind
 from treegen.tree.names import list_names
+from treegen.wording import counted
 
 if TYPE_CHECKING:
     from treegen.databases.engines.base import Relation

@@ -12,10 +12,10 @@ from treegen.tables.identifiers import identifier_reason, is_named_as_identifier
 from treegen.tables.labels import Labels, read_labels
 from treegen.tables.options import find_names
 from treegen.tables.table import Table
-from treegen.tables.wording import counted
 from treegen.tree.arrays import Array
 from treegen.tree.columns import Kind
 from treegen.tree.names import find_name, fold, list_names
+from treegen.wording import counted
 
 _LABEL_NAMES = ("class", "label", "target")
 _FEW_CLASSES = 20

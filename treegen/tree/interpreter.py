@@ -21,9 +21,7 @@ _ROWS_PER_THREAD = 1 << 18
 
 def read_rows(tree: "Tree", rows: Any) -> tuple[list[Array], int]:
     """A typed array for each of the tree's columns, and the number of rows."""
-    raw, n_rows = raw_columns(
-        getattr(rows, "frame", rows) if _is_table(rows) else rows
-    )
+    raw, n_rows = raw_columns(getattr(rows, "frame", rows) if _is_table(rows) else rows)
     names = [str(name) for name, _ in raw]
     pairs = [(c, raw[find_name(c.name, names)][1]) for c in tree.columns]
     arrays = parallel_map(

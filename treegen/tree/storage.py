@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,21 @@ def load(path: FilePath) -> Tree:
     except OSError as error:
         raise TreegenError(f"Cannot read {path}: {error.strerror}.") from error
     return loads(data, str(path))
+
+
+def is_saved_tree(source: FilePath) -> bool:
+    path = Path(source)
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as stream:
+            head = stream.read(1 << 16)
+    except OSError:
+        return False
+    if re.search(rb'"format":\s*"treegen-tree"', head):
+        return True
+    # A damaged tree is still one, but JSON Lines may be named .json too.
+    return path.suffix.lower() == ".json" and not re.search(rb"}\s*\n{", head)
 
 
 def dumps(tree: Tree) -> str:

@@ -1,16 +1,13 @@
 """Putting samples to the learner, with options that speak of the whole table."""
 
 import math
-from collections.abc import Callable
 from dataclasses import fields, replace
 
 import numpy as np
 
 from treegen.databases.large.pruning import chooses_size
 from treegen.databases.large.shapes import (
-    counts_of,
     depths_of,
-    errors_at,
     path_to,
     thaw,
     with_root,
@@ -28,8 +25,6 @@ _ROOM, _ROOM_IN_A_GRAFT = 4_000, 32
 # A class that was sampled at a high rate still weighs this many rows, or the learner
 # would take its rules for chance.
 _ROWS_TO_BE_HEARD = 200
-# A rule for rare classes has few leaves, and is right about nearly all of their rows.
-_LEAVES_IN_A_RULE, _NEARLY_ALL = 8, 0.9
 # The threshold of a branch with this share of the rows can move and disturb little.
 _NARROW = 0.1
 
@@ -50,37 +45,17 @@ class Fitter:
     def fit(self, examples: Examples, each: Floats) -> Tree:
         """A row of a class stands for `each` of the table's."""
         options = self._options(examples, each)
-        if not chooses_size(options):
-            return self._fit(examples, options)
-        room = options.max_leaves or _ROOM
-        tree = self._fit(examples, replace(options, max_leaves=room))
-        rule = self._overlooked_rule(tree, examples)
-        if rule is None:
-            return tree
-        return self._graft(
-            rule, examples, lambda leaf, held: each, room, options.effort
-        )
+        if chooses_size(options):
+            options = replace(options, max_leaves=options.max_leaves or _ROOM)
+        tree = fit(examples, options, self.progress)
+        return with_root(tree, thaw(tree, examples.columns)[0], examples.columns)
 
     def graft_by_leaf(self, tree: Tree, examples: Examples, counts: Floats) -> Tree:
-        """`examples` were drawn leaf by leaf, from the rows in `counts`."""
+        """Replace each leaf that has examples with a tree learned from them.
 
-        def each(leaf: int, held: Array) -> Floats:
-            return stands_for(counts[leaf], held)
-
-        rows = counts.sum(axis=1)
-        narrow = rows <= _NARROW * rows[0]
-        return self._graft(tree, examples, each, _ROOM_IN_A_GRAFT, "fast", narrow)
-
-    def _graft(
-        self,
-        tree: Tree,
-        examples: Examples,
-        each: Callable[[int, Array], Floats],
-        room: int,
-        effort: str,
-        narrow: Array | None = None,
-    ) -> Tree:
-        """Replace each leaf that has examples with a tree learned from them."""
+        `examples` were drawn leaf by leaf, from the rows in `counts`.
+        """
+        narrow = counts.sum(axis=1) <= _NARROW * counts[0].sum()
         columns, limit = examples.columns, self.options.max_depth
         place = {column.name: at for at, column in enumerate(columns)}
         arrays = [examples.arrays[place[column.name]] for column in tree.columns]
@@ -89,13 +64,13 @@ class Fitter:
         for leaf in np.flatnonzero(np.bincount(homes)).tolist():
             own = examples.take(np.flatnonzero(homes == leaf))
             options = replace(
-                self._options(own, each(leaf, held_by_class(own))),
-                effort=effort,
-                max_leaves=room,
+                self._options(own, stands_for(counts[leaf], held_by_class(own))),
+                effort="fast",
+                max_leaves=_ROOM_IN_A_GRAFT,
                 max_depth=None if limit is None else limit - int(depths[leaf]),
             )
             graft = thaw(fit(own, options), columns)[0]
-            if narrow is not None and self.rare[tree.node_classes[leaf]]:
+            if self.rare[tree.node_classes[leaf]]:
                 path = [
                     (drafts[at], b) for at, b, to in path_to(tree, leaf) if narrow[to]
                 ]
@@ -115,31 +90,6 @@ class Fitter:
             bounds[graft.column, inner].threshold = graft.threshold
             graft = graft.children[inner]
         return graft
-
-    def _overlooked_rule(self, tree: Tree, examples: Examples) -> Tree | None:
-        """A clean rule for rare classes, which the splits for the others tore apart."""
-        held, found = held_by_class(examples), _found(tree)
-        missed = self.rare & (found < held)
-        if (
-            not missed.any()
-            or (self.options.max_leaves or math.inf) < 2 * _LEAVES_IN_A_RULE
-        ):
-            return None
-        labels = np.where(missed[examples.labels], examples.labels, held.argmax())
-        options = LearningOptions(max_depth=self.options.max_depth, effort="fast")
-        rule = self._fit(replace(examples, labels=labels.astype(np.int32)), options)
-        is_found = (
-            missed & (_found(rule) > np.maximum(found, _NEARLY_ALL * held))
-        ).any()
-        return (
-            rule
-            if is_found and rule.n_leaves <= _LEAVES_IN_A_RULE * missed.sum()
-            else None
-        )
-
-    def _fit(self, examples: Examples, options: LearningOptions) -> Tree:
-        tree = fit(examples, options, self.progress)
-        return with_root(tree, thaw(tree, examples.columns)[0], examples.columns)
 
     def _options(self, examples: Examples, each: Floats) -> LearningOptions:
         held = held_by_class(examples)
@@ -169,11 +119,3 @@ def held_by_class(examples: Examples) -> Array:
 def stands_for(totals: Floats, held: Array) -> Floats:
     each: Floats = np.maximum(totals, 1) / np.maximum(held, 1)
     return each
-
-
-def _found(tree: Tree) -> Floats:
-    """By class: its rows in the leaves that answer it, less the other rows there."""
-    leaves = np.flatnonzero(tree.node_classes >= 0)
-    counts, labels = counts_of(tree)[leaves], tree.node_classes[leaves]
-    net = counts.sum(axis=1) - 2 * errors_at(counts, labels)
-    return np.bincount(labels, net, len(tree.classes)).astype(np.float64)

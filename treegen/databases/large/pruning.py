@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.databases.large.shapes import thaw, with_root
+from treegen.learn.compact.pruning import rare_classes
 from treegen.learn.compact.sizing import size_cost
 from treegen.learn.core.limits import best_cuts
 from treegen.learn.core.problem import Problem
@@ -14,9 +15,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 
 # As in the learner, to find all of a rare class earns the price of some leaves.
-_RARE_SHARE, _ROWS_TO_BE_A_CLASS, _LEAVES_FOR_A_RARE_CLASS = 0.02, 20, 8
-# A user who sets a limit has said what size will do.
-_STRICTNESS_UNDER_A_LIMIT = 1 / 8
+_LEAVES_FOR_A_RARE_CLASS = 8
 
 
 class Pruned(NamedTuple):
@@ -37,7 +36,7 @@ class Pruner:
         self.unit = self.total / self.n_rows
         self.sizes = chooses_size(self.options)
         weights = totals * problem.class_weights
-        rare = (weights <= _RARE_SHARE * self.total) & (totals >= _ROWS_TO_BE_A_CLASS)
+        rare = rare_classes(weights, problem.class_weights)
         # By class: the leaves that one unit of its weight is worth.
         self.worth = _LEAVES_FOR_A_RARE_CLASS * rare / np.where(rare, weights, 1)
 
@@ -86,8 +85,8 @@ class Pruner:
     def _costs(self, errors: Any, leaves: Floats) -> Floats:
         """A leaf is expected to make one more error on new rows than it does here."""
         rates = (errors + self.unit * leaves) / self.total
-        strictness = _STRICTNESS_UNDER_A_LIMIT if self.options.max_leaves else 1.0
-        return size_cost(rates, leaves, self.n_rows, strictness)
+        limited = self.options.max_leaves is not None
+        return size_cost(rates, leaves, self.n_rows, limited=limited)
 
     def _price(self, errors: float, n_leaves: int) -> float:
         leaves = max(n_leaves, 4) + np.array([0, 1, 0])

@@ -10,8 +10,8 @@ from treegen.learn.core.limits import best_cuts
 from treegen.learn.core.pessimism import estimated_errors
 from treegen.tree.arrays import Array, Floats
 
-# A high price would cut off a clean rule for a rare class, which may be what the user
-# is after. So finding all of such a class earns the price of some leaves.
+# A high price would cut off a clean rule for a rare class. So finding all of such a
+# class earns the price of some leaves.
 _RARE_SHARE = 0.02
 _LEAVES_FOR_A_RARE_CLASS = 5
 _ROWS_TO_BE_A_CLASS = 20
@@ -68,11 +68,16 @@ def cut_to(tree: Grove, max_leaves: int) -> None:
     tree.column[nodes[list(cuts)]] = -1
 
 
+def rare_classes(totals: Floats, class_weights: Floats) -> Array:
+    """Which classes are rare, but have rows enough for a rule. `totals` is weighted."""
+    enough: Array = totals / class_weights >= _ROWS_TO_BE_A_CLASS - 1e-9
+    return enough & (totals <= _RARE_SHARE * float(totals.sum()))
+
+
 def _leaf_costs(task: Task, grove: Grove, nodes: Array, prices: Floats) -> Floats:
     weight, errors = grove.weight[nodes] / task.unit, grove.errors[nodes] / task.unit
-    class_rows = task.class_totals / task.unit
-    rewards = _LEAVES_FOR_A_RARE_CLASS / (class_rows + _ROWS_TO_BE_A_CLASS)
-    rewards[class_rows > _RARE_SHARE * class_rows.sum()] = 0
-    rewards[class_rows < _ROWS_TO_BE_A_CLASS] = 0
-    charged = 1 - rewards[grove.label[nodes]] * np.maximum(weight - 2 * errors, 0)
+    rare = rare_classes(task.class_totals, task.class_weights)
+    rows = task.class_totals / task.unit + _ROWS_TO_BE_A_CLASS
+    rewards = (rare * _LEAVES_FOR_A_RARE_CLASS / rows)[grove.label[nodes]]
+    charged: Floats = 1 - rewards * np.maximum(weight - 2 * errors, 0)
     return estimated_errors(weight, errors)[:, None] + charged[:, None] * prices

@@ -1,5 +1,6 @@
 """Improving on the greedy tree. docs/learning.md gives the reasons for each step."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from treegen.learn.compact.grove import Grove
 from treegen.learn.compact.growth import grow
 from treegen.learn.compact.lookahead import look_ahead
 from treegen.learn.compact.pruning import cut_to, prune, pruning_path
+from treegen.learn.compact.rare import with_rare_rules
 from treegen.learn.compact.refinement import refine
 from treegen.learn.compact.sizing import measure_sizes
 from treegen.learn.compact.task import Task
@@ -34,8 +36,6 @@ _LOOKAHEAD_SURCHARGE = 1.3
 _BEAM_LEAVES, _BEAM_SUFFICES = 16, 7
 # Real rows must pay to move a split; taught rows are many enough not to.
 _CUT_PRICE = 0.2
-# A user who sets a limit has said what size will do.
-_STRICTNESS_UNDER_A_LIMIT = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,7 @@ class Search:
         if is_noise(task, greedy, sizes):
             cut_to(greedy, 1)
             return greedy
-        strictness = _STRICTNESS_UNDER_A_LIMIT if self.max_leaves else 1
-        best = sizes.best(task.n_rows, strictness)
+        best = sizes.best(task.n_rows, limited=self.max_leaves is not None)
         if self.max_leaves and sizes.leaves[best] > self.max_leaves:
             overfull = np.flatnonzero(sizes.leaves >= self.max_leaves)[-1]
             return self._best_within(greedy, sizes.prices[overfull], self.max_leaves)
@@ -90,7 +89,9 @@ class Search:
             greedy = tree = tree.on_rows(task.grid, task.rows)
         if task.n_rows >= _ROWS_TO_LOOK_AHEAD:
             tree = self._looking_ahead(greedy, price, tree.n_leaves) or tree
-        return self._polish(tree)
+        tree = self._polish(tree)
+        ruled = with_rare_rules(task, tree, price)
+        return ruled if ruled.n_leaves <= (self.max_leaves or math.inf) else tree
 
     def _clean_rule(self, greedy: Grove) -> Grove | None:
         """The smallest tree without errors, if there is one and it is not luck."""

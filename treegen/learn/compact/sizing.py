@@ -40,8 +40,8 @@ class Sizes(NamedTuple):
     # The error rate in the folds, where there were any.
     held_out_rates: Floats | None
 
-    def best(self, n_rows: float, strictness: float) -> int:
-        costs = size_cost(self.error_rates, self.leaves, n_rows, strictness)
+    def best(self, n_rows: float, *, limited: bool) -> int:
+        costs = size_cost(self.error_rates, self.leaves, n_rows, limited=limited)
         if self.held_out_rates is not None:
             least = self.held_out_rates.min()
             allowed = max(_MOST_GIVEN_UP, math.sqrt(least * (1 - least) / n_rows))
@@ -51,10 +51,12 @@ class Sizes(NamedTuple):
 
 
 def size_cost(
-    error_rates: Floats, leaves: Floats, n_rows: float, strictness: float = 1.0
+    error_rates: Floats, leaves: Floats, n_rows: float, *, limited: bool
 ) -> Floats:
     """How bad trees with these error rates, above zero, and these sizes are."""
-    aversion = strictness * _AVERSION * min(1, (_SMALL_TABLE / n_rows) ** _FALL)
+    aversion = _AVERSION * min(1, (_SMALL_TABLE / n_rows) ** _FALL)
+    # A user who sets a limit on leaves has said what size will do.
+    aversion /= 8 if limited else 1
     sizes = np.log(np.maximum(leaves, _FREE_LEAVES) + 1e-3 * leaves + 1)
     return error_rates + _SMALL_ERROR_RATE * np.log(error_rates) + aversion * sizes
 

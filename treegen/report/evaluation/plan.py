@@ -8,8 +8,8 @@ from numbers import Integral, Real
 import numpy as np
 
 from treegen.errors import TreegenError
-from treegen.report.wording import counted
 from treegen.tree.arrays import Array
+from treegen.wording import counted
 
 _FOLDS = 10
 

@@ -10,7 +10,7 @@ from treegen.report.evaluation.result import Evaluation
 from treegen.report.evaluation.sizes import ROUND_SIZES
 from treegen.report.views.outline import class_colour
 from treegen.report.views.shapes import INK, MUTED, RULE
-from treegen.report.wording import percent
+from treegen.wording import percent
 
 _MOST_TICKS = 14
 _STYLE = {

@@ -7,8 +7,8 @@ import numpy as np
 
 from treegen.report.evaluation.confusion import Confusion
 from treegen.report.views.outline import plain
-from treegen.report.wording import aligned, amount, counted, percent
 from treegen.tree.model import Label
+from treegen.wording import aligned, amount, counted, percent
 
 _WIDEST_MATRIX, _CLASSES_IN_MATRIX, _CONFUSIONS_LISTED = 100, 30, 15
 _PLOT_WIDTH = 32

@@ -1,6 +1,7 @@
 """Learning on some rows and testing on others."""
 
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.names import list_names
 from treegen.tree.simplify import simplify
+from treegen.tree.storage import is_saved_tree, load
 
 
 def evaluate(
@@ -33,12 +35,14 @@ def evaluate(
 ) -> Evaluation:
     """Measure accuracy on held-out rows, by ten-fold cross-validation unless told.
 
-    `source` is a `Table`, a frame or a path; or a `Tree`, to be scored on the table
-    `test`. The other keywords are as for `train`.
+    `source` is a `Table`, a frame or a path; or a tree or its file, to be scored on
+    the table `test`. The other keywords are as for `train`.
     """
     plan = Plan(folds, train_ratio, shuffle, seed)
     check_plan(plan, test)
     learning, reading = LearningOptions.split(options)
+    if isinstance(source, str | PathLike) and is_saved_tree(source):
+        source = load(source)
     if isinstance(source, Tree):
         return evaluate_tree(source, test, learning, reading, sizes=sizes)
     own, reading = reading_for_each(source, test, reading)

@@ -28,8 +28,8 @@ from treegen.report.views.shapes import (
     Picture,
     Point,
 )
-from treegen.report.wording import amount
 from treegen.tree.model import Tree
+from treegen.wording import amount
 
 _TITLE, _NOTE = Font(20, bold=True), Font(11, colour=MUTED)
 _HEADING, _COUNTS, _TAG = Font(13, bold=True), Font(10.5, colour=MUTED), Font(11.5)

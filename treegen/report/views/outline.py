@@ -5,12 +5,12 @@ import math
 from dataclasses import dataclass, field
 
 from treegen.report.rules import bound, condition, quoted, shorter_list
-from treegen.report.wording import amount, counted
 from treegen.tree.cells import spell
 from treegen.tree.columns import Column
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Node, ThresholdSplit
 from treegen.tree.regions import Allowed, Interval, regions
+from treegen.wording import amount, counted
 
 ABSTAINING = "A row gets no answer where it shows a category that training never saw."
 

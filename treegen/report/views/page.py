@@ -15,11 +15,11 @@ from treegen.report.views.outline import (
     plain,
     size_of,
 )
-from treegen.report.wording import amount, percent
 from treegen.tree.cells import read_cell
 from treegen.tree.columns import Column, Kind
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Node, ThresholdSplit
+from treegen.wording import amount, percent
 
 _DAY = 86400
 

@@ -13,9 +13,9 @@ from treegen.report.views.outline import (
     plain,
     tint,
 )
-from treegen.report.wording import counted, percent
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.wording import counted, percent
 
 _VALUES_ON_AN_EDGE = 24
 _EDGE_WIDTH = 30
