@@ -104,6 +104,13 @@ def test_a_mistake_gives_one_message_and_loses_nothing(
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.parametrize("options", [["--name", "a b"], ["-o", "absent/out.py"]])
+def test_a_mistake_in_the_output_is_found_before_learning(options):
+    result = run("compile", TENNIS, *options)
+    assert result.exit_code == 2
+    assert result.stderr.startswith("Error: ")
+
+
 @pytest.mark.parametrize("command", ["compile", "train"])
 def test_an_input_is_never_overwritten(tmp_path, command):
     table, link = tmp_path / "t.csv", tmp_path / "link.csv"

@@ -4,10 +4,12 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 from treegen.backends.program import CodeOptions, Program
 from treegen.errors import TreegenError
 from treegen.tree.model import Tree
+from treegen.tree.nodes import Leaf
 
 
 def generate(
@@ -31,6 +33,11 @@ def generate(
         )
     options = CodeOptions(dialect, select_from, output_column, bool(proba), name)
     return emit(Program(tree, options), target)
+
+
+def check_options(target: str, **options: Any) -> None:
+    """Raise what `generate` would for any tree, so that nobody learns one in vain."""
+    generate(Tree((Leaf((1.0,), 0, (1.0,)),), (), "label", ("a",)), target, **options)
 
 
 def emit(program: Program, target: str) -> str:

@@ -36,7 +36,7 @@ def command(
     treegen compile postgresql://host/shop --table orders --target sql
     treegen compile 'events/*.parquet' --label churned
     """
-    from treegen.backends.generate import generate
+    from treegen.backends.generate import check_options, generate
 
     target = _choose_target(target, output)
     if check and output is None:
@@ -46,6 +46,7 @@ def command(
     if target == "java" and output is not None:
         # javac wants a public class in a file of its name.
         wanted.setdefault("name", Path(output).stem)
+    check_options(target, **wanted)
     code = generate(sources.load_or_learn(source, values), target, **wanted)
     if check:
         _check(code, str(output))

@@ -21,8 +21,12 @@ def say(text: str) -> None:
 
 
 def protect_inputs(output: str | None, *inputs: str | None) -> None:
-    """Refuse, before any work, an output that would replace an input."""
-    if output is None or not Path(output).exists():
+    """Refuse, before any work, an output that has no folder or is an input."""
+    if output is None:
+        return
+    if not Path(output).parent.is_dir():
+        raise TreegenError(f"Cannot write {output}: there is no such folder.")
+    if not Path(output).exists():
         return
     for name in inputs:
         files = [] if name is None else map(Path, files_of(name))

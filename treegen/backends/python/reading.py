@@ -20,6 +20,7 @@ class Reader:
         # The helpers that are called, each with the options that it is given.
         self.helpers: dict[str, set[str]] = {}
         self.constants: dict[str, str] = {}
+        self.shape_names: dict[str, str] = {}
 
     def lines(
         self, columns: Sequence[Column], tested_for_missing: Collection[str]
@@ -55,6 +56,11 @@ class Reader:
             options["aliases"] = name = f"_ALIASES_OF_{suffix}"
             aliases = Bracketed("{", entries, "}")
             self.constants[name] = statement(0, f"{name} = ", aliases)
+        if shape := options.get("shape"):
+            number = f"_{len(self.shape_names) + 1}" if self.shape_names else ""
+            name = self.shape_names.setdefault(shape, f"_NUMBER_SHAPE{number}")
+            self.constants[name] = statement(0, f"{name} = ", shape)
+            options["shape"] = name
         self.helpers.setdefault(column.kind.value, set()).update(options)
         keywords = [f"{option}={value}" for option, value in options.items()]
         call = Bracketed(
