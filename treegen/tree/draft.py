@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import add
 
 from treegen.tree.columns import Column
 from treegen.tree.nodes import CategorySplit, Leaf, Node, ThresholdSplit
@@ -21,6 +20,11 @@ class Draft:
     threshold: float = 0.0
     groups: list[tuple[int, ...]] = field(default_factory=list)
     fallback: int = 0
+
+
+def summed(first: Sequence[float], second: Sequence[float]) -> tuple[float, ...]:
+    # Most weights are zero where classes are many, and those share one object.
+    return tuple([a + b if b else a for a, b in zip(first, second, strict=True)])
 
 
 def preorder(root: Draft) -> list[Draft]:
@@ -50,7 +54,7 @@ def freeze(
             continue
         weights = draft.children[0].weights
         for child in draft.children[1:]:
-            weights = tuple(map(add, weights, child.weights))
+            weights = summed(weights, child.weights)
         draft.weights = weights
         children = tuple([position[child] for child in draft.children])
         shared = (weights, renumbered[draft.column], children, draft.missing)

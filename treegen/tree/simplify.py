@@ -3,9 +3,8 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from operator import add
 
-from treegen.tree.draft import Draft, freeze, preorder
+from treegen.tree.draft import Draft, freeze, preorder, summed
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf
 from treegen.tree.regions import Interval, Region, Subset, allowed_at, divide
@@ -201,4 +200,4 @@ def _add_weights(target: Draft, twin: Draft) -> None:
             leaf.probabilities = tuple(
                 (own * mine + extra * theirs) / (own + extra) for mine, theirs in pairs
             )
-        leaf.weights = tuple(map(add, leaf.weights, other.weights))
+        leaf.weights = summed(leaf.weights, other.weights)

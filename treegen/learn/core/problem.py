@@ -77,10 +77,18 @@ class Problem:
         even = np.where(weights >= most * (1 - 1e-12), most, weights)
         shares = even / even.sum(axis=1, keepdims=True)
         own = (weights / self.class_weights).round(9)
-        columns = own.tolist(), even.argmax(axis=1).tolist(), shares.tolist()
+        columns = _tuples(own), even.argmax(axis=1).tolist(), _tuples(shares)
         for leaf, counts, label, probabilities in zip(leaves, *columns, strict=True):
-            leaf.weights, leaf.label = tuple(counts), label
-            leaf.probabilities = tuple(probabilities)
+            leaf.weights, leaf.label = counts, label
+            leaf.probabilities = probabilities
+
+
+def _tuples(rows: Floats) -> list[tuple[float, ...]]:
+    """The zeros share one object, which matters with thousands of classes."""
+    objects = np.full(rows.shape, None)
+    objects.fill(0.0)
+    objects[rows != 0] = rows[rows != 0]
+    return list(map(tuple, objects.tolist()))
 
 
 def _without_absent_values(column: Column, codes: Array) -> tuple[Column, Array]:
