@@ -4,6 +4,7 @@ import pytest
 
 import treegen
 from tests.support import DATA
+from treegen.learn.compact import packing
 from treegen.learn.core import jit
 from treegen.tree.nodes import Leaf
 from treegen.tree.storage import dumps
@@ -159,6 +160,15 @@ def test_the_order_of_rows_does_not_matter():
     frame = noisy_table(0)
     shuffled = frame.sample(frac=1, random_state=1)
     assert dumps(treegen.train(frame)) == dumps(treegen.train(shuffled))
+
+
+def test_packing_the_codes_does_not_change_the_tree(monkeypatch):
+    frame = noisy_table(0, 20_000)
+    plain = dumps(treegen.train(frame, effort="fast"))
+    monkeypatch.setattr(packing, "_CELLS_WORTH_PACKING", 0)
+    assert dumps(treegen.train(frame, effort="fast")) == plain
+    monkeypatch.setattr(packing, "_CELLS_TO_COPY", 0)
+    assert dumps(treegen.train(frame, effort="fast")) == plain
 
 
 def test_threads_do_not_change_the_tree(monkeypatch):

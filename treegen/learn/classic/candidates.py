@@ -57,6 +57,7 @@ def choose_splits(
 
 def score_root(ranks: Ranks, rows: Rows, n_classes: int) -> Floats:
     """Each column's candidate as ID3 scores it. Its gain is negative if it has none."""
+    rows = rows.copy()
     tally = Tally.with_room(len(rows.ids), ranks.n_codes.max(), n_classes)
     candidates = np.empty((len(ranks.codes), 4))
     arguments = (

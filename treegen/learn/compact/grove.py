@@ -1,8 +1,7 @@
 """Many binary trees in one set of arrays, so that each step serves them all."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from treegen.learn.compact.bins import Grid
 from treegen.learn.compact.splits import Spans, bytes_per_split
 from treegen.learn.core import jit
 from treegen.learn.core.counting import Rows, span, weigh_classes
-from treegen.parallel import parallel_map
 from treegen.tree.arrays import Array, Floats
 
 _BY_NODE = (
@@ -92,7 +90,7 @@ class Grove:
     def on_rows(self, grid: Grid, rows: Rows) -> "Grove":
         """A copy of a single tree, counted on other rows."""
         other = self.copy()
-        other.grid, other.rows = grid, Rows(*(array.copy() for array in rows))
+        other.grid, other.rows = grid, rows.copy()
         other.start[0], other.stop[0] = 0, len(rows.ids)
         column, other.column[0] = other.column[0], -1
         other._divide(other.roots)
@@ -107,35 +105,6 @@ class Grove:
         for name in _BY_NODE:
             setattr(other, name, getattr(self, name)[: self.size].copy())
         return other
-
-    @contextmanager
-    def packing(self) -> Iterator[Callable[[], None]]:
-        """Yield a function that lays each node's codes side by side in memory.
-
-        Deep in a large table, a node's rows lie so far apart that nearly every code
-        read misses the cache. Within the block, `grid` and the ids are private.
-        """
-        grid, origins = self.grid, None
-
-        def pack() -> None:
-            nonlocal origins
-            ids, old = self.rows.ids.astype(np.intp), self.grid.codes
-            if origins is None:
-                origins = self.rows.ids.copy()
-                self.grid = grid._replace(
-                    codes=np.empty((len(old), len(ids)), old.dtype)
-                )
-            else:
-                origins = origins.take(ids)
-            new = self.grid.codes
-            parallel_map(
-                lambda at: np.copyto(new[at], old[at].take(ids)), range(len(old))
-            )
-            self.rows.ids[:] = np.arange(len(ids), dtype=np.uint32)
-
-        yield pack
-        if origins is not None:
-            self.grid, self.rows.ids[:] = grid, origins.take(self.rows.ids)
 
     def route(self, codes: Array, ids: Array, nodes: Array) -> Array:
         """The leaf at which each row ends, if it starts at its own of `nodes`."""

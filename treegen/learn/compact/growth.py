@@ -6,13 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from treegen.learn.compact.grove import Grove
+from treegen.learn.compact.packing import packing
 from treegen.learn.compact.splits import BALANCE, Criterion, Found, Spans, find_splits
 from treegen.learn.compact.task import Task
 from treegen.tree.arrays import Array
 
 _NOTHING = 1e-9
-_ROWS_WORTH_PACKING = 200_000
-_GROWTH_BETWEEN_PACKINGS = 24
 
 # Looking for two columns that only matter together.
 _PAIR_DEPTH = 2
@@ -40,13 +39,9 @@ def grow(
     room = (max_leaves - 1) * len(grove.roots)
     waiting = np.empty(0, np.int64)
     found = Found(waiting, grove.bits[:0], np.empty(0))
-    large = len(grove.roots) == 1 and len(grove.rows.ids) >= _ROWS_WORTH_PACKING
-    next_packing = _GROWTH_BETWEEN_PACKINGS
-    with grove.packing() as pack:
+    with packing(grove) as pack_if_due:
         while room >= 1:
-            if large and grove.size >= next_packing:
-                pack()
-                next_packing = _GROWTH_BETWEEN_PACKINGS * grove.size
+            pack_if_due()
             leaves = open_leaves(task, grove, leaves, leaf_price)
             if len(leaves):
                 spans = grove.spans(leaves)

@@ -50,7 +50,8 @@ def with_rare_rules(task: Task, tree: Grove, leaf_price: float) -> Grove:
     others = np.setdiff1d(rule.leaves(), ruled)
     copies = Grove(task.grid, task.n_classes, rule.spans(others), rule.depth[others])
     _graft(task, copies, copies.roots, tree, np.zeros_like(others))
-    prune(task, copies, leaf_price)
+    # The rule's side branches are small, and should not pay in accuracy for it.
+    prune(task, copies, leaf_price / 4)
     _graft(task, rule, others, copies, copies.roots)
     return rule
 

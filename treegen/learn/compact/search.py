@@ -50,7 +50,7 @@ class Search:
         """Growing past the limit gives pruning something to choose from."""
         if self.max_leaves is None:
             return _MOST_LEAVES
-        return self.max_leaves * (8 if self.effort.cells else 5) // 4 + 16
+        return 2 * self.max_leaves + 16
 
     def greedy(self, room: float) -> Grove:
         tree = self.task.seedling()

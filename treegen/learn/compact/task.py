@@ -78,7 +78,7 @@ class Task:
 
     def seedling(self) -> Grove:
         """One leaf that holds every row."""
-        rows = Rows(*(array.copy() for array in self.rows))
+        rows = self.rows.copy()
         whole = Spans(rows, np.zeros(1, np.int64), np.full(1, len(rows.ids)))
         return Grove(self.grid, self.n_classes, whole)
 

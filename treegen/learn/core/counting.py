@@ -25,6 +25,9 @@ class Rows(NamedTuple):
     labels: Array  # uint16
     weights: Floats
 
+    def copy(self) -> "Rows":
+        return Rows(*(array.copy() for array in self))
+
     def pick(self, positions: Array) -> "Rows":
         return Rows(*(array[positions] for array in self))
 

@@ -35,10 +35,12 @@ class Problem:
         if not len(examples):
             raise TreegenError("There are no rows to learn from.")
         class_weights = _class_weights(examples, options)
-        weights = class_weights[examples.labels]
+        weights = np.broadcast_to(1.0, len(examples))
+        if options.class_weight:
+            weights = class_weights[examples.labels]
         weight_of_a_row = 1.0
         if examples.weights is not None:
-            weights *= examples.weights
+            weights = weights * examples.weights
             if (examples.weights % 1).any():
                 weight_of_a_row = float(examples.weights.mean())
         # C4.5 gives a declared value its own branch even if no row has it.
