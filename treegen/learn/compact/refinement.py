@@ -16,12 +16,9 @@ _SUBSET_PRICE = 0.6
 
 
 def refine(task: Task, tree: Grove, cut_price: float, passes: int) -> None:
-    """`cut_price` is in real rows for each bit. The tree may hold other rows too."""
-    scale = float(tree.weight[0] / task.class_totals.sum())
-    unit = scale * task.unit
-    criterion = Criterion(
-        AGREEMENT, cut_price * unit, _SUBSET_PRICE * scale * task.stake
-    )
+    """`cut_price` is in rows for each bit."""
+    unit = task.unit
+    criterion = Criterion(AGREEMENT, cut_price * unit, _SUBSET_PRICE * task.stake)
     codes = tree.grid.codes
     for _ in range(passes):
         moved = False

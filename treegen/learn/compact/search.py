@@ -155,12 +155,16 @@ class Search:
     def _polish(self, tree: Grove) -> Grove:
         task, effort = self.task, self.effort
         n_taught = effort.taught_rows_for(task)
-        if n_taught and tree.n_leaves > 1:
-            tree = tree.on_rows(*with_taught_rows(task, effort.forest_size, n_taught))
-            refine(task, tree, 0.0, effort.passes)
-        else:
+        if not n_taught or tree.n_leaves == 1:
             refine(task, tree, _CUT_PRICE, effort.passes_for(tree))
-        return tree
+            return tree
+        task = with_taught_rows(task, effort.forest_size, n_taught)
+        trees = [tree.on_rows(task.grid, task.rows)]
+        if tree.n_leaves <= _BEAM_LEAVES:
+            trees.append(beam_search(task, tree.n_leaves, effort.rivals // 2))
+        for each in trees:
+            refine(task, each, 0.0, effort.passes)
+        return min(trees, key=_errors_then_leaves)
 
     def _searching(self, share: float) -> None:
         self.progress(0.5 + 0.45 * share)

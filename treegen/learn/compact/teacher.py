@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.learn.compact.bins import Grid
 from treegen.learn.compact.grove import Grove
 from treegen.learn.compact.growth import grow
 from treegen.learn.compact.splits import INFORMATION, Criterion
@@ -24,10 +23,12 @@ _VOTE = 4
 # Forests are less sure than they could be, so their votes are raised to this power.
 _SHARPNESS = 4
 _REAL_SHARE = 0.25
+# The forest has averaged away much of the noise that a cut could chase.
+_CUT_DISCOUNT = 0.3
 
 
-def with_taught_rows(task: Task, n_trees: int, n_new: int) -> tuple[Grid, Rows]:
-    """The real rows, then about `n_new` that the forest labelled."""
+def with_taught_rows(task: Task, n_trees: int, n_new: int) -> Task:
+    """The task on its real rows, then about `n_new` that the forest labelled."""
     random = np.random.default_rng(0)
     forest = _grow_forest(task, n_trees, random)
     codes = _recombine(task, n_new, random)
@@ -55,7 +56,20 @@ def with_taught_rows(task: Task, n_trees: int, n_new: int) -> tuple[Grid, Rows]:
             [real.weights * math.ceil(boost), _VOTE - doubt, doubt[doubted]]
         ),
     )
-    return task.grid._replace(codes=np.hstack([task.grid.codes, codes])), rows
+    scale = float(rows.weights.sum() / real.weights.sum())
+    return replace(
+        task,
+        grid=task.grid._replace(codes=np.hstack([task.grid.codes, codes])),
+        rows=rows,
+        class_totals=scale * task.class_totals,
+        unit=scale * task.unit,
+        stake=scale * task.stake,
+        criterion=task.criterion._replace(
+            cut_price=scale * task.criterion.cut_price * _CUT_DISCOUNT,
+            subset_price=scale * task.criterion.subset_price,
+            full_leaf=scale * task.criterion.full_leaf,
+        ),
+    )
 
 
 def _grow_forest(task: Task, n_trees: int, random: np.random.Generator) -> Grove:
