@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # process runs uncompiled until that has cost about as much as loading Numba would.
 UNCOMPILED_STEPS = 400_000
 # Compiled work is counted in cells: one cell is about a nanosecond or two.
-_CELLS_WORTH_A_THREAD = 200_000
+_CELLS_WORTH_A_THREAD = 60_000
 # Ctrl-C is heard between jobs.
 _CELLS_PER_JOB = 50_000_000
 
