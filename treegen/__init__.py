@@ -7,7 +7,6 @@ from treegen.errors import TreegenError as TreegenError
 
 if TYPE_CHECKING:
     from treegen.backends.generate import generate as generate
-    from treegen.learn.training import train as train
     from treegen.report.evaluation.trials import evaluate as evaluate
     from treegen.report.ranking import rank as rank
     from treegen.report.views.show import show as show
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from treegen.scikit.importer import from_sklearn as from_sklearn
     from treegen.tables.reader import read_table as read_table
     from treegen.tables.table import Table as Table
+    from treegen.training import train as train
     from treegen.tree.model import Tree as Tree
     from treegen.tree.storage import load as load
     from treegen.tree.storage import save as save
@@ -32,7 +32,7 @@ _HOMES = {
     "read_table": "tables.reader",
     "save": "tree.storage",
     "show": "report.views.show",
-    "train": "learn.training",
+    "train": "training",
 }
 
 

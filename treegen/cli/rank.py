@@ -27,8 +27,8 @@ def command(table: str, as_json: bool, output: str | None, **values: Any) -> Non
     treegen rank mushrooms.csv
     """
     from treegen.learn.options import LearningOptions
-    from treegen.learn.training import read_examples
     from treegen.report.ranking import rank_examples
+    from treegen.training import read_examples
     from treegen.tree.storage import is_saved_tree
 
     protect_inputs(output, table)

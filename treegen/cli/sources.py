@@ -37,7 +37,7 @@ def read(
     source: str, learning: "LearningOptions", reading: dict[str, Any]
 ) -> "Examples":
     """Read a table, or a sample of a large one, and say what was decided."""
-    from treegen.learn.training import read_examples
+    from treegen.training import read_examples
 
     examples = read_examples(source, learning, reading)
     say("\n".join(examples.notes))
@@ -46,8 +46,8 @@ def read(
 
 def learn(source: str, values: Mapping[str, Any]) -> "Tree":
     from treegen.databases.large.opening import open_examples
+    from treegen.learn.fitting import fit
     from treegen.learn.options import LearningOptions
-    from treegen.learn.training import fit
     from treegen.tables.examples import Examples
 
     learning, _ = LearningOptions.split(options.learning.given(values))
@@ -76,7 +76,7 @@ def _learn_large(sampled: "Sampled", learning: "LearningOptions") -> "Tree":
 def _training_accuracy(tree: "Tree", examples: "Examples") -> float:
     import numpy as np
 
-    from treegen.learn.training import classify
+    from treegen.learn.fitting import classify
 
     right = classify(tree, examples) == examples.labels
     return float(np.average(right, weights=examples.weights))

@@ -10,10 +10,10 @@ from treegen.learn.classic.ranks import rank_columns
 from treegen.learn.core.counting import Rows
 from treegen.learn.core.problem import Problem
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import read_examples
 from treegen.report.importance import information
 from treegen.report.views.outline import plain
 from treegen.tables.examples import Examples
+from treegen.training import read_examples
 from treegen.wording import aligned, counted
 
 

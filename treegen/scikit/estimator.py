@@ -22,8 +22,8 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from treegen.learn.fitting import fit
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import fit
 from treegen.report.importance import importances
 from treegen.scikit.naming import as_labels, numbered_names
 from treegen.tables.formats.source import unique_names

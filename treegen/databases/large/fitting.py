@@ -12,8 +12,8 @@ from treegen.databases.large.shapes import (
     thaw,
     with_root,
 )
+from treegen.learn.fitting import Progress, fit
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import Progress, fit
 from treegen.tables.examples import Examples
 from treegen.tree.arrays import Array, Floats
 from treegen.tree.draft import Draft

@@ -24,8 +24,8 @@ from treegen.databases.large.shapes import (
 from treegen.databases.large.whole import Chances
 from treegen.errors import TreegenError
 from treegen.learn.core.problem import Problem
+from treegen.learn.fitting import Progress
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import Progress
 from treegen.tables.budget import spell_size
 from treegen.tables.examples import Examples
 from treegen.tables.vocabulary import MOST_TEXTS

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from treegen.learn.fitting import Progress
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import Progress
 from treegen.report.evaluation.result import Evaluation
 
 # Evaluates trees that are learned with these options.

@@ -8,13 +8,14 @@ import numpy as np
 
 from treegen.databases.locations import in_engine, reading_for_each
 from treegen.errors import TreegenError
+from treegen.learn.fitting import Progress, classify, fit
 from treegen.learn.options import LearningOptions
-from treegen.learn.training import Progress, classify, fit, read_examples
 from treegen.report.evaluation.confusion import Confusion
 from treegen.report.evaluation.plan import Plan
 from treegen.report.evaluation.result import Evaluation
 from treegen.report.evaluation.sizes import Trial, across_sizes, part_of
 from treegen.tables.examples import Examples
+from treegen.training import read_examples
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.names import list_names

@@ -1,7 +1,6 @@
-"""From a table to a tree."""
+"""From labelled rows to a tree."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -19,32 +18,6 @@ from treegen.tree.simplify import simplify
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
-
-
-def train(source: Any, **options: Any) -> Tree:
-    """Learn a tree from a `Table`, a frame, a path or pattern, or a database's URL.
-
-    The keywords are the learning and reading options of the command line.
-    """
-    from treegen.databases.large.opening import open_examples
-
-    learning, reading = LearningOptions.split(options)
-    with open_examples(source, learning, reading) as opened:
-        if isinstance(opened, Examples):
-            return fit(opened, learning)
-        from treegen.databases.large.rounds import learn_large
-
-        return learn_large(opened, learning)
-
-
-def read_examples(
-    source: Any, learning: LearningOptions, reading: dict[str, Any]
-) -> Examples:
-    """All rows or, of a table that is past the memory budget, a random sample."""
-    from treegen.databases.large.opening import open_examples
-
-    with open_examples(source, learning, reading, evenly=True) as opened:
-        return opened if isinstance(opened, Examples) else opened.take_examples()
 
 
 def fit(
