@@ -17,6 +17,11 @@ def counted(weight: float, one: str = "row", many: str = "") -> str:
     return f"{text} {one if text == '1' else many or one + 's'}"
 
 
+def flag(keyword: str) -> str:
+    """A Python keyword as an option of the command line."""
+    return "--" + keyword.replace("_", "-")
+
+
 def percent(share: float | None, digits: int = 2) -> str:
     """Only the whole prints as 100, and only nothing as 0."""
     if share is None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from treegen.backends.program import Program
 from treegen.tree.columns import Column
 from treegen.tree.nodes import Leaf
+from treegen.wording import counted
 
 UNSEEN_NOTE = "a value that training never saw"
 
@@ -46,7 +47,7 @@ def header(
     source = f" from {safe(origin.source)}" if origin.source else ""
     rows = f" ({_count(origin.rows, 'row')})" if origin.rows else ""
     options = safe(" ".join([*origin.options, *program.options.as_typed()]))
-    leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves:,} leaves"
+    leaves = counted(tree.n_leaves, "leaf", "leaves")
     paragraphs = [
         *([opening] if opening else []),
         f"Predicts {safe(tree.label)} with a decision tree of {leaves}.",

@@ -7,6 +7,7 @@ from treegen.backends.targets import TARGETS, find_target
 from treegen.errors import TreegenError
 from treegen.tree.model import Tree
 from treegen.tree.simplify import simplify
+from treegen.wording import flag
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,16 @@ class CodeOptions:
             if value is not None and option not in suitable:
                 takers = [name for name in TARGETS if option in TARGETS[name].options]
                 raise TreegenError(
-                    f"{_flag(option)} does not suit --target {target}. "
+                    f"{flag(option)} does not suit --target {target}. "
                     f"It is for {', '.join(takers)}."
                 )
             if value == "":
-                raise TreegenError(f"{_flag(option)} cannot be empty.")
+                raise TreegenError(f"{flag(option)} cannot be empty.")
 
     def as_typed(self) -> list[str]:
         """The options that were set, as on a command line."""
         return [
-            _flag(option) if value is True else f"{_flag(option)} {value}"
+            flag(option) if value is True else f"{flag(option)} {value}"
             for option, value in asdict(self).items()
             if value
         ]
@@ -59,7 +60,3 @@ class Program:
         if self.options.proba:
             return simplify(self.original, keep_probabilities=True)
         return self.label_tree
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from treegen.cli import options
-from treegen.cli.console import deliver, protect_inputs, say
+from treegen.cli import options, sources
+from treegen.cli.console import deliver, protect_inputs
 from treegen.errors import TreegenError
 from treegen.wording import to_json
 
@@ -28,14 +28,12 @@ def command(table: str, as_json: bool, output: str | None, **values: Any) -> Non
     """
     from treegen.learn.options import LearningOptions
     from treegen.report.ranking import rank_examples
-    from treegen.training import read_examples
     from treegen.tree.storage import is_saved_tree
 
     protect_inputs(output, table)
     if is_saved_tree(table):
         raise TreegenError(f"{table} is a saved tree. `treegen rank` takes a table.")
     learning, _ = LearningOptions.split(_choosing.given(values))
-    examples = read_examples(table, learning, options.reading.given(values))
-    say("\n".join(examples.notes))
+    examples = sources.read(table, learning, options.reading.given(values))
     ranking = rank_examples(examples, learning)
     deliver(to_json(ranking.as_dict()) if as_json else repr(ranking), output)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from treegen.cli import options
 from treegen.cli.console import progress_bar, say
 from treegen.errors import TreegenError
-from treegen.wording import counted, percent
+from treegen.wording import counted, flag, percent
 
 if TYPE_CHECKING:
     from treegen.databases.large.sampling import Sampled
@@ -28,7 +28,7 @@ def load_or_learn(source: str, values: Mapping[str, Any]) -> "Tree":
 def refuse_for_saved_tree(source: str, given: Mapping[str, Any]) -> None:
     for name in given:
         raise TreegenError(
-            f"{source} is a saved tree, so --{name.replace('_', '-')} can change "
+            f"{source} is a saved tree, so {flag(name)} can change "
             "nothing. Give the table to learn again."
         )
 

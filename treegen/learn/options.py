@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from treegen.errors import TreegenError
+from treegen.wording import flag
 
 ALGORITHMS = ("compact", "c45", "id3")
 EFFORTS = ("fast", "normal", "thorough")
@@ -73,14 +74,14 @@ class LearningOptions:
             if isinstance(value, Mapping):
                 value = tuple(f"{label}={weight:g}" for label, weight in value.items())
             for item in value if isinstance(value, tuple) else [value]:
-                typed.append(f"{_flag(option.name)} {shlex.quote(str(item))}")
+                typed.append(f"{flag(option.name)} {shlex.quote(str(item))}")
         return tuple(typed)
 
     def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         value = getattr(self, name)
         if value not in choices:
             raise TreegenError(
-                f"{_flag(name)} is one of {', '.join(choices)}, not {value!r}."
+                f"{flag(name)} is one of {', '.join(choices)}, not {value!r}."
             )
 
     def _check_count(self, name: str, least: int) -> None:
@@ -89,12 +90,8 @@ class LearningOptions:
             isinstance(value, Integral) and int(value) >= least
         ):
             raise TreegenError(
-                f"{_flag(name)} takes a whole number from {least} up, not {value!r}."
+                f"{flag(name)} takes a whole number from {least} up, not {value!r}."
             )
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _is_weight(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treegen.tree.arrays import Floats
+from treegen.learn.core.scoring import information
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 
@@ -18,10 +18,3 @@ def importances(tree: Tree) -> dict[str, float]:
     total = sum(gains) or 1.0
     order = sorted(range(len(gains)), key=lambda column: -gains[column])
     return {tree.columns[column].name: gains[column] / total for column in order}
-
-
-def information(weights: Floats) -> Floats:
-    """Entropy times weight, in bits, for each row of class weights."""
-    totals = weights.sum(axis=-1, keepdims=True)
-    rarity = np.divide(totals, weights, out=np.ones_like(weights), where=weights > 0)
-    return np.asarray((weights * np.log2(rarity)).sum(axis=-1))

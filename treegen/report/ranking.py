@@ -9,8 +9,8 @@ from treegen.learn.classic.candidates import GAIN, SPLIT_INFORMATION, score_root
 from treegen.learn.classic.ranks import rank_columns
 from treegen.learn.core.counting import Rows
 from treegen.learn.core.problem import Problem
+from treegen.learn.core.scoring import information
 from treegen.learn.options import LearningOptions
-from treegen.report.importance import information
 from treegen.report.views.outline import plain
 from treegen.tables.examples import Examples
 from treegen.training import read_examples

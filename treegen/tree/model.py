@@ -52,12 +52,16 @@ class Tree:
     @cached_property
     def depth(self) -> int:
         """The number of tests on the longest path."""
+        return int(self.node_depths.max())
+
+    @cached_property
+    def node_depths(self) -> Indices:
         depths = [0] * len(self.nodes)
         for index, node in enumerate(self.nodes):
             if not isinstance(node, Leaf):
                 for child in node.children:
                     depths[child] = depths[index] + 1
-        return max(depths)
+        return np.array(depths)
 
     def apply(self, rows: Any) -> Indices:
         """The node at which each row ends: a leaf, or the split that abstained.

@@ -17,6 +17,7 @@ from treegen.errors import TreegenError
 from treegen.tables.budget import DEFAULT_BUDGET
 from treegen.tables.options import ReadingOptions
 from treegen.tree.names import list_names
+from treegen.wording import flag
 
 _RELATIONS: dict[str, Callable[[Database, str, str], Relation]] = {
     "sqlite": Sqlite,
@@ -51,7 +52,7 @@ def open_relation(source: Any, options: ReadingOptions) -> Iterator[Relation]:
     for name in FOR_FILES:
         if getattr(options, name) is not None:
             raise TreegenError(
-                f"--{name.replace('_', '-')} is for files. In a database or in Spark, "
+                f"{flag(name)} is for files. In a database or in Spark, "
                 "the schema says what each column holds."
             )
     with ExitStack() as stack:

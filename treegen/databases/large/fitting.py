@@ -7,7 +7,6 @@ import numpy as np
 
 from treegen.databases.large.pruning import chooses_size
 from treegen.databases.large.shapes import (
-    depths_of,
     path_to,
     thaw,
     with_root,
@@ -60,7 +59,7 @@ class Fitter:
         place = {column.name: at for at, column in enumerate(columns)}
         arrays = [examples.arrays[place[column.name]] for column in tree.columns]
         homes = route(tree, arrays, len(examples))
-        drafts, depths = thaw(tree, columns), depths_of(tree)
+        drafts, depths = thaw(tree, columns), tree.node_depths
         for leaf in np.flatnonzero(np.bincount(homes)).tolist():
             own = examples.take(np.flatnonzero(homes == leaf))
             options = replace(

@@ -16,7 +16,6 @@ from treegen.databases.large.pruning import Pruned, Pruner
 from treegen.databases.large.sampling import Sampled, share_out
 from treegen.databases.large.shapes import (
     counts_of,
-    depths_of,
     errors_at,
     thaw,
     with_root,
@@ -151,7 +150,7 @@ class _Rounds:
         is_loose = (worth[tree.node_classes] > 0) & (errors > 0)
         claims[((claims < 2 * price) & ~is_loose) | (tree.node_classes < 0)] = 0
         if self.options.max_depth is not None:
-            claims[depths_of(tree) >= self.options.max_depth] = 0
+            claims[tree.node_depths >= self.options.max_depth] = 0
         claims[np.argsort(-claims, kind="stable")[_MOST_GRAFTS:]] = 0
         return claims, (claims > 0) & is_loose
 

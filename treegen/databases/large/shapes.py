@@ -47,14 +47,6 @@ def errors_at(counts: Floats, labels: Array) -> Floats:
     return errors
 
 
-def depths_of(tree: Tree) -> Array:
-    depths = np.zeros(len(tree.nodes), np.intp)
-    for at, node in enumerate(tree.nodes):
-        if not isinstance(node, Leaf):
-            depths[list(node.children)] = depths[at] + 1
-    return depths
-
-
 def path_to(tree: Tree, leaf: int) -> list[tuple[int, int, int]]:
     """From the root: each split, the branch that it takes, and the child there."""
     path, at = [], 0

@@ -40,35 +40,33 @@ def choose_splits(
 
     The rows of node `i` lie from `starts[i]` to `starts[i + 1]`.
     """
-    chosen = np.empty((len(starts) - 1, 3), np.int64)
+    return _score_nodes(ranks, rules, rows, starts, n_classes)[0]
+
+
+def score_root(ranks: Ranks, rows: Rows, n_classes: int) -> Floats:
+    """Each column's candidate as ID3 scores it. Its gain is negative if it has none."""
+    rules, whole = Rules(False, 0.0, ranks.ordered), np.array([0, len(rows.ids)])
+    _, (candidates,) = _score_nodes(ranks, rules, rows.copy(), whole, n_classes)
+    return candidates
+
+
+def _score_nodes(
+    ranks: Ranks, rules: Rules, rows: Rows, starts: Array, n_classes: int
+) -> tuple[Array, list[Floats]]:
+    """The choices, and the candidates at the last node of each job."""
+    chosen, last = np.empty((len(starts) - 1, 3), np.int64), []
     sizes = np.diff(starts)
 
     def arguments(job: slice) -> tuple[object, ...]:
         tally = Tally.with_room(sizes[job].max(), ranks.n_codes.max(), n_classes)
         room = (tally, Cuts.with_room(tally), np.empty(n_classes))
-        candidates = np.empty((len(ranks.codes), 4))
+        last.append(candidates := np.empty((len(ranks.codes), 4)))
         bounds = starts[job.start : job.stop + 1]
         return (ranks, rules, rows, bounds, *room, candidates, chosen[job])
 
     steps = uncompiled_steps(sizes, ranks.n_codes, n_classes)
     jit.run(_choose_splits, arguments, 4 * sizes * len(ranks.codes), steps)
-    return chosen
-
-
-def score_root(ranks: Ranks, rows: Rows, n_classes: int) -> Floats:
-    """Each column's candidate as ID3 scores it. Its gain is negative if it has none."""
-    rows = rows.copy()
-    tally = Tally.with_room(len(rows.ids), ranks.n_codes.max(), n_classes)
-    candidates = np.empty((len(ranks.codes), 4))
-    arguments = (
-        *(ranks, Rules(False, 0.0, ranks.ordered), rows, np.array([0, len(rows.ids)])),
-        *(tally, Cuts.with_room(tally), np.empty(n_classes)),
-        *(candidates, np.empty((1, 3), np.int64)),
-    )
-    sizes = np.array([len(rows.ids)])
-    steps = uncompiled_steps(sizes, ranks.n_codes, n_classes)
-    jit.run(_choose_splits, lambda job: arguments, sizes, steps)
-    return candidates
+    return chosen, last
 
 
 def _choose_splits(

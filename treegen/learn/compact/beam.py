@@ -12,7 +12,8 @@ from treegen.learn.compact.grove import Grove
 from treegen.learn.compact.rivals import find_rivals
 from treegen.learn.compact.splits import Spans
 from treegen.learn.compact.task import Task
-from treegen.learn.core.counting import Rows
+from treegen.learn.core.counting import Rows, span
+from treegen.learn.core.scoring import information
 from treegen.tree.arrays import Array
 
 
@@ -48,7 +49,7 @@ def beam_search(task: Task, max_leaves: int, width: int) -> Grove:
         best = min([best, *grown], key=lambda partial: partial.errors)
         # Trees that leave the same information are nearly always the same tree.
         distinct = {partial.information: partial for partial in reversed(grown)}
-        beam = [distinct[information] for information in sorted(distinct)[:width]]
+        beam = [distinct[bits] for bits in sorted(distinct)[:width]]
         if not (beam and best.errors):
             break
     for node, column, bits in best.splits:
@@ -89,8 +90,6 @@ def _successors(task: Task, beam: list[_Partial], n_rivals: int) -> list[_Partia
 
 
 def _leaf(grove: Grove, node: int, number: int) -> _Leaf:
-    rows = Rows(*(array[grove.start[node] : grove.stop[node]] for array in grove.rows))
-    weights = np.bincount(rows.labels, rows.weights)
-    weights = weights[weights > 0]
-    information = float(weights @ np.log2(weights.sum() / weights))
-    return _Leaf(information, grove.errors[node], number, grove.depth[node], rows)
+    rows = span(grove.rows, grove.start[node], grove.stop[node])
+    bits = float(information(np.bincount(rows.labels, rows.weights).astype(float)))
+    return _Leaf(bits, grove.errors[node], number, grove.depth[node], rows)

@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-
 from treegen.learn.compact.grove import Grove
 from treegen.learn.compact.sizing import Sizes
 from treegen.learn.compact.splits import find_splits
 from treegen.learn.compact.task import Task
+from treegen.learn.core.scoring import information
 
 # So few rows cannot tell noise from a rule, and are fitted as they stand.
 _TINY_TABLE = 25
@@ -58,5 +57,4 @@ def is_clearly_better(task: Task, tree: Grove, other: Grove, price: float) -> bo
 
 
 def _label_bits(task: Task) -> float:
-    counts = (task.class_totals / task.class_weights)[task.class_totals > 0]
-    return float(counts @ np.log2(counts.sum() / counts))
+    return float(information(task.class_totals / task.class_weights))

@@ -38,6 +38,13 @@ class Cuts(NamedTuple):
         )
 
 
+def information(weights: Floats) -> Floats:
+    """Entropy times weight, in bits, for each row of class weights."""
+    totals = weights.sum(axis=-1, keepdims=True)
+    rarity = np.divide(totals, weights, out=np.ones_like(weights), where=weights > 0)
+    return np.asarray((weights * np.log2(rarity)).sum(axis=-1))
+
+
 @cache
 def _whole_logs() -> Floats:
     # Rounding hides the last bit, in which processors' logarithms can differ.

@@ -20,6 +20,7 @@ from treegen.tables.limits import MAX_ROW_BYTES
 from treegen.tables.options import ReadingOptions
 from treegen.tree import arrow
 from treegen.tree.names import fold
+from treegen.wording import counted
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;]*(\r\n?|\n)', re.IGNORECASE)
@@ -160,7 +161,7 @@ class _Parser:
                 )
                 raise self.text.fault(
                     line + done,
-                    f"the row has {len(row):,} cell{'s' * (len(row) != 1)}, but the "
+                    f"the row has {counted(len(row), 'cell')}, but the "
                     f"{where} {wanted:,}. Mend the row or, if the separator is not "
                     f"{self.delimiter!r}, give --delimiter.",
                 )

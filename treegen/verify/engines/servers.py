@@ -39,12 +39,10 @@ class Server:
         self.database = database
 
     def run(self, query: Query, table: Sequence[Staged], count: int) -> list[Row]:
-        dialect = self.database.dialect
+        dialect, table = self.database.dialect, numbered(table, count)
         convert = _for_postgres if dialect == "postgres" else _for_mysql
-        rows = list(
-            zip(*[map(convert, c.values) for c in numbered(table, count)], strict=True)
-        )
-        declared = declarations(dialect, numbered(table, count))
+        rows = list(zip(*[map(convert, c.values) for c in table], strict=True))
+        declared = declarations(dialect, table)
         step = max(1, _CELLS_PER_QUERY // len(declared))
         results = []
         for start in range(0, count, step):
