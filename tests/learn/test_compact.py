@@ -102,7 +102,7 @@ def test_neighbouring_floats_can_be_separated(low, algorithm):
 @pytest.mark.parametrize("effort", ["fast", "normal"])
 @pytest.mark.parametrize("boundary", [0.371234, 0.9997])
 def test_binning_loses_no_clean_boundary(effort, boundary):
-    frame = noise(np.random.default_rng(0), 300_000, 3)
+    frame = noise(np.random.default_rng(0), 1_000_000, 3)
     frame["y"] = frame.x1 > boundary
     tree = treegen.train(frame, effort=effort)
     assert (tree.n_leaves, accuracy(tree, frame)) == (2, 1)
