@@ -2,6 +2,8 @@
 
 import pytest
 
+import treegen.learn.classic.candidates
+import treegen.learn.kernels.partition  # noqa: F401
 from tests.engines.googlesql import googlesql_evaluator
 from tests.engines.runners import RUNNER_PARAMS
 from tests.engines.servers import (
@@ -13,11 +15,19 @@ from tests.engines.servers import (
 )
 from tests.engines.trino import trino_server
 from treegen.errors import naming_flags
+from treegen.learn.kernels import jit
 from treegen.tables.databases.connection import connect
 from treegen.verify.engines.embedded import embedded_engine
 from treegen.verify.engines.servers import Server
 
 pytest_plugins = ["tests.engines.databases"]
+
+
+def pytest_configure(config):
+    """Build the kernels first, so that no test meets the message about the wait."""
+    if not hasattr(config, "workerinput"):
+        for entries in list(jit.ENTRIES.values()):
+            jit.load(entries[0])
 
 
 @pytest.fixture(autouse=True)

@@ -31,8 +31,13 @@ def parallel_map(
     # A worker that waited for other workers could wait for ever.
     if threads == 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(item) for item in items]
-    # After Ctrl-C or an error, `map` cancels what has not started.
-    return list(_pool(threads, os.getpid()).map(work, items))
+    pool = _pool(threads, os.getpid())
+    if len(items) > threads:
+        # After Ctrl-C or an error, `map` cancels what has not started.
+        return list(pool.map(work, items))
+    # Taking a share spares this thread the time that it takes to be woken.
+    others = pool.map(work, items[1:])
+    return [work(items[0]), *others]
 
 
 @lru_cache(maxsize=1)

@@ -1,44 +1,72 @@
-"""Training goes on whatever has become of Numba's cache."""
+"""Machine code is built once, and training goes on whatever becomes of the cache."""
 
 import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.support import ROOT
+from treegen.learn.kernels import jit
+from treegen.learn.kernels.partition import place_in_bins
 
 SCRIPT = """
+import sys
 import numpy as np
-from treegen.learn.compact.bins import _as_heap, _place
 from treegen.learn.kernels import jit
+from treegen.learn.kernels.partition import place_in_bins
 
-codes, heap = np.zeros(3, np.uint16), _as_heap(np.array([1.0, 2.0]))
-jit.run(_place, lambda job: (np.array([0.5, np.nan, 1.5]), heap, codes), codes, np.inf)
-print(codes.tolist())
+del jit.ENTRIES["treegen.learn.kernels.splits"]  # the slowest to build
+jit.expect(np.inf)
+codes = np.zeros(3, np.uint16)
+place_in_bins(np.array([0.5, np.nan, 1.5]), np.array([1.0, 2.0]), codes)
+print(codes.tolist(), "numba" in sys.modules)
 """
+WAIT = "Compiling the learner for this machine. It takes several seconds, once.\n"
 
 
-def run_compiled_kernel(cache):
+def messages_of_a_run(cache):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
     command = [sys.executable, "-c", SCRIPT]
     result = subprocess.run(
         command, env=environment, cwd=ROOT, capture_output=True, text=True
     )
-    assert (result.stdout, result.stderr) == ("[1, 0, 2]\n", "")
+    assert result.stdout == "[1, 0, 2] False\n", result.stderr
+    return result.stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_bad_cache_file_is_replaced_or_done_without(tmp_path, suffix):
-    run_compiled_kernel(tmp_path)
-    (path,) = tmp_path.rglob(f"*.{suffix}")
+def test_the_wait_is_announced_and_comes_again_only_for_a_bad_file(tmp_path):
+    assert messages_of_a_run(tmp_path) == WAIT
+    assert messages_of_a_run(tmp_path) == ""
+    (path,) = (path for path in tmp_path.rglob("*") if path.is_file())
     sound = path.read_bytes()
-    for damaged in (b"", sound[: len(sound) // 2]):
+    for damaged in (sound[: len(sound) // 2], sound[:-9] + bytes(9)):
         path.write_bytes(damaged)
-        run_compiled_kernel(tmp_path)
-        assert path.stat().st_size > 0.9 * len(sound)
-    # Not even root can read or replace a folder as a file.
-    path.unlink()
-    (path / "in the way").mkdir(parents=True)
-    run_compiled_kernel(tmp_path)
+        assert messages_of_a_run(tmp_path) == WAIT
+        assert messages_of_a_run(tmp_path) == ""
+
+
+@pytest.mark.slow
+def test_a_cache_that_cannot_be_written_is_named_and_done_without(tmp_path):
+    # Not even root can make a folder inside a file.
+    (tmp_path / "file").touch()
+    assert "Set NUMBA_CACHE_DIR" in messages_of_a_run(tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    "values", [np.ones(4, np.float32), np.ones(8)[::2], np.ones((4, 1))]
+)
+def test_machine_code_is_never_given_an_array_of_another_layout(monkeypatch, values):
+    monkeypatch.setattr(jit, "UNCOMPILED_STEPS", -1)
+    with pytest.raises(TypeError, match="needs Layout"):
+        place_in_bins(values, np.array([1.0]), np.zeros(4, np.uint16))
+
+
+def test_machine_code_reads_an_array_that_is_read_only(monkeypatch):
+    monkeypatch.setattr(jit, "UNCOMPILED_STEPS", -1)
+    values, codes = np.array([3.0, 1.0]), np.zeros(2, np.uint16)
+    values.flags.writeable = False
+    place_in_bins(values, np.array([1.0]), codes)
+    assert codes.tolist() == [2, 1]

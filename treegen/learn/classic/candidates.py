@@ -11,11 +11,18 @@ from treegen.learn.kernels import jit
 from treegen.learn.kernels.entropy import EPSILON, Cuts, information_of, sweep, x_log_x
 from treegen.learn.kernels.histograms import (
     Histogram,
+    Scratch,
     count_classes,
     count_column,
     uncompiled_steps,
 )
 from treegen.learn.kernels.jit import kernel
+from treegen.learn.kernels.native.signatures import (
+    Flags,
+    FloatGrid,
+    IntGrid,
+    Ints,
+)
 from treegen.learn.kernels.rows import Rows, span
 
 # The fields of a candidate. A threshold lies between the codes LOW and HIGH.
@@ -29,7 +36,7 @@ class Rules(NamedTuple):
     is_c45: bool
     min_weight: float
     # The columns whose gains C4.5 averages: not those with very many categories.
-    averaged: Array
+    averaged: Flags
 
 
 def choose_splits(
@@ -54,43 +61,57 @@ def _score_nodes(
 ) -> tuple[Array, list[Floats]]:
     """The choices, and the candidates at the last node of each job."""
     chosen, last = np.empty((len(starts) - 1, 3), np.int64), []
-    sizes = np.diff(starts)
+    sizes, columns = np.diff(starts), np.arange(len(ranks.codes))
 
     def arguments(job: slice) -> tuple[object, ...]:
-        histogram = Histogram.with_room(
-            sizes[job].max(), ranks.n_codes.max(), n_classes
+        size = int(sizes[job].max()), int(ranks.n_codes.max()), n_classes
+        histogram = Histogram.with_room(*size)
+        room = (
+            histogram,
+            Scratch.with_room(*size),
+            Cuts.with_room(histogram),
+            np.empty(n_classes),
         )
-        room = (histogram, Cuts.with_room(histogram), np.empty(n_classes))
         last.append(candidates := np.empty((len(ranks.codes), 4)))
         bounds = starts[job.start : job.stop + 1]
-        return (ranks, rules, rows, bounds, *room, candidates, chosen[job])
+        return (ranks, rules, rows, bounds, columns, *room, candidates, chosen[job])
 
     steps = uncompiled_steps(sizes, ranks.n_codes, n_classes)
     jit.run(_choose_splits, arguments, 4 * sizes * len(ranks.codes), steps)
     return chosen, last
 
 
+@jit.entry
 def _choose_splits(
     ranks: Ranks,
     rules: Rules,
     all_rows: Rows,
-    starts: Array,
+    starts: Ints,
+    columns: Ints,
     histogram: Histogram,
+    scratch: Scratch,
     cuts: Cuts,
     known: Floats,
-    candidates: Floats,
-    chosen: Array,
+    candidates: FloatGrid,
+    chosen: IntGrid,
 ) -> None:
     for node in range(len(chosen)):
         rows = span(all_rows, starts[node], starts[node + 1])
         n_present, _ = count_classes(rows, histogram)
-        weight = 0.0
+        weight, lane = 0.0, 0
         for class_weight in histogram.totals:
             weight += class_weight
         for column in range(len(candidates)):
             codes, found = ranks.codes[column], candidates[column]
-            n_groups = count_column(
-                codes, ranks.n_codes[column], rows, n_present, histogram
+            n_groups, lane = count_column(
+                ranks.codes,
+                ranks.n_codes,
+                columns[column:],
+                rows,
+                n_present,
+                histogram,
+                scratch,
+                lane,
             )
             found[GAIN], found[LOW], found[HIGH] = _NO_CANDIDATE, 0.0, 0.0
             if n_groups < 2:

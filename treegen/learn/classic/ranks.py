@@ -4,17 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.columns.arrays import Array, Floats
+from treegen.columns.arrays import Floats
+from treegen.learn.kernels.native.signatures import (
+    Flags,
+    IdGrid,
+    Ints,
+)
 from treegen.parallel import parallel_map
 from treegen.tables.examples import Examples
 
 
 class Ranks(NamedTuple):
-    codes: Array  # by column and row, with 0 for missing
-    n_codes: Array
-    ordered: Array
+    codes: IdGrid  # by column and row, with 0 for missing
+    n_codes: Ints
+    ordered: Flags
     # A number's value is `values[offsets[column] + code]`.
-    offsets: Array
+    offsets: Ints
     values: Floats
 
 

@@ -9,11 +9,10 @@ from treegen.columns.arrays import Array, Floats
 from treegen.learn import settings
 from treegen.learn.examples import weight_of_a_row
 from treegen.learn.kernels import jit
+from treegen.learn.kernels.partition import place_in_bins
 from treegen.learn.kernels.rows import BinnedColumns
 from treegen.parallel import parallel_map
 from treegen.tables.examples import Examples
-
-_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +51,7 @@ def bin_columns(
             return bins, bins.value_codes.max(initial=0) + 1
         array = np.ascontiguousarray(array)
         bins = _number_bins(array[sample], members, whole=len(labels) == len(array))
-        values, heap = array.view(), _as_heap(bins.edges)
-        values.flags.writeable = False  # or Numba compiles again for read-only input
-        jit.run(_place, lambda job: (values, heap, codes[at]), np.zeros(1), 0)
+        place_in_bins(array, bins.edges, codes[at])
         return bins, len(bins.edges) + 1
 
     pairs = parallel_map(encode, range(len(codes)), worthwhile=codes.size > 200_000)
@@ -118,35 +115,3 @@ def _number_bins(values: Floats, members: list[Array], *, whole: bool) -> Bins:
         edges.append([np.nextafter(np.fmin.reduce(own), -np.inf), np.fmax.reduce(own)])
     merged = np.unique(np.concatenate(edges))
     return Bins(merged[~np.isnan(merged)], False)
-
-
-def _as_heap(edges: Floats) -> Floats:
-    """The edges as a full search tree: node `i` has children `2i` and `2i + 1`."""
-    size = 1 << len(edges).bit_length()
-    padded = np.append(edges, np.full(size - 1 - len(edges), np.inf))
-    steps = (size >> level for level in range(size.bit_length() - 1))
-    return np.concatenate(
-        [[np.nan], *(padded[step // 2 - 1 :: step] for step in steps)]
-    )
-
-
-def _place_loop(values: Floats, heap: Floats, codes: Array) -> None:
-    # A level at a time for a block of rows, which compiles without branches.
-    for start in range(0, len(values), _BLOCK):
-        block, nodes = values[start : start + _BLOCK], codes[start : start + _BLOCK]
-        for row in range(len(block)):
-            nodes[row] = 1
-        size = 1
-        while size < len(heap):
-            for row in range(len(block)):
-                nodes[row] = 2 * nodes[row] + (heap[nodes[row]] < block[row])
-            size *= 2
-        for row in range(len(block)):
-            nodes[row] += (block[row] == block[row]) - size
-
-
-@jit.compiles_as(_place_loop)
-def _place(values: Floats, heap: Floats, codes: Array) -> None:
-    """Each value's bin: one more than the number of edges below it, or 0 for NaN."""
-    below = np.sort(heap[1:]).searchsorted(values)
-    codes[:] = np.where(np.isnan(values), 0, below + 1)

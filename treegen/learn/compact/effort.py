@@ -16,7 +16,7 @@ _ROWS_AS_COSTLY_AS_A_NODE = 150
 
 
 def announce(data: BinnedExamples, greedy: TreeBatch) -> None:
-    """Load Numba now if the folds and boosting are going to need it."""
+    """Load machine code now if the folds and boosting are going to need it."""
     n_codes, n_totals = data.binned.n_codes, data.objective.n_totals
     sizes = [greedy.spans(splits).sizes for splits in greedy.levels()]
     steps = sum(uncompiled_steps(s, n_codes, n_totals) for s in sizes)

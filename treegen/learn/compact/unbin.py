@@ -11,7 +11,7 @@ from treegen.learn import thresholds
 from treegen.learn.compact.bins import Bins
 from treegen.learn.compact.boundaries import Boundary, place_thresholds
 from treegen.learn.compact.trees import TreeBatch
-from treegen.learn.kernels import jit
+from treegen.learn.kernels.partition import codes_present
 from treegen.learn.kernels.rows import BinnedColumns, Rows
 from treegen.learn.objective import Objective
 from treegen.tables.examples import Examples
@@ -157,45 +157,8 @@ def _keep_whole(examples: Examples, splits: list[Draft]) -> None:
 def _codes_present(tree: TreeBatch, splits: Array) -> Array:
     """By split, child and code of the tested column: whether a row has it."""
     columns, spans = tree.column[splits].repeat(2), tree.spans(tree.children(splits))
-    present = np.zeros(
-        (len(columns), tree.binned.n_codes[columns].max(initial=2)), np.bool_
-    )
-
-    def arguments(job: slice) -> tuple[Array, ...]:
-        bounds = spans.starts[job], spans.stops[job]
-        return tree.binned.codes, tree.rows.ids, columns[job], *bounds, present[job]
-
-    jit.run(
-        _mark_codes, arguments, spans.sizes, 5 * len(columns) + spans.sizes.sum() / 100
-    )
+    present = codes_present(tree.binned, spans, columns)
     return present.reshape(len(splits), 2, present.shape[1])
-
-
-def _mark_codes_loop(
-    codes: Array,
-    ids: Array,
-    columns: Array,
-    starts: Array,
-    stops: Array,
-    present: Array,
-) -> None:
-    for node in range(len(columns)):
-        column, marks = codes[columns[node]], present[node]
-        for row in ids[starts[node] : stops[node]]:
-            marks[column[row]] = True
-
-
-@jit.compiles_as(_mark_codes_loop)
-def _mark_codes(
-    codes: Array,
-    ids: Array,
-    columns: Array,
-    starts: Array,
-    stops: Array,
-    present: Array,
-) -> None:
-    for column, start, stop, marks in zip(columns, starts, stops, present, strict=True):
-        marks[codes[column].take(ids[start:stop])] = True
 
 
 def _count_leaves(

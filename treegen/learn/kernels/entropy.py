@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.columns.arrays import Array, Floats
+from treegen.columns.arrays import Floats
 from treegen.learn.kernels.histograms import Histogram
 from treegen.learn.kernels.jit import kernel
+from treegen.learn.kernels.native.signatures import (
+    Ids,
+)
 
 # C4.5's slack in comparisons, below which a weight also counts as none.
 EPSILON = 1e-6
@@ -20,20 +23,23 @@ EPSILON = 1e-6
 class Cuts(NamedTuple):
     """Ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
 
-    order: Array
+    order: Ids
     left_weight: Floats
     impurity: Floats  # of both sides together
-    sides: Floats  # by class: weight on the left, in all, and x log x of both sides
+    # By class: the weight on the left, and x log x of both sides.
+    on_left: Floats
+    parts: Floats
     logs: Floats
 
     @classmethod
     def with_room(cls, histogram: Histogram) -> "Cuts":
         size = len(histogram.codes)
         return cls(
-            np.empty(size, np.int64),
+            np.empty(size, np.uint32),
             np.empty(size),
             np.empty(size),
-            np.empty((len(histogram.classes), 3)),
+            np.empty(len(histogram.classes)),
+            np.empty(len(histogram.classes)),
             whole_logs(),
         )
 
@@ -73,15 +79,15 @@ def information_of(
     histogram: Histogram, n_present: int, first: int, stop: int, cuts: Cuts
 ) -> tuple[float, float]:
     """The weight and information of the groups from `first` to `stop`, together."""
-    sums = cuts.sides[:, 0]
-    for label in histogram.classes[:n_present]:
-        sums[label] = 0.0
+    sums, classes = cuts.on_left, histogram.classes
+    for at in range(n_present):
+        sums[classes[at]] = 0.0
     for entry in range(histogram.starts[first], histogram.starts[stop]):
         sums[histogram.entry_classes[entry]] += histogram.entry_weights[entry]
     weight = parts = 0.0
-    for label in histogram.classes[:n_present]:
-        weight += sums[label]
-        parts += x_log_x(sums[label], cuts.logs)
+    for at in range(n_present):
+        weight += sums[classes[at]]
+        parts += x_log_x(sums[classes[at]], cuts.logs)
     return weight, x_log_x(weight, cuts.logs) - parts
 
 
@@ -93,30 +99,25 @@ def sweep(
 
     `totals` is their weight by class. Returns their weight and information uncut.
     """
-    sides, logs = cuts.sides, cuts.logs
+    order, left_weight, impurity, on_left, own_parts, logs = cuts
+    starts, classes = histogram.starts, histogram.entry_classes
+    weights = histogram.entry_weights
     weight = parts = left = 0.0
-    for label in histogram.classes[:n_present]:
-        part = x_log_x(totals[label], logs)
+    for at in range(n_present):
+        label = histogram.classes[at]
+        on_left[label], own_parts[label] = 0.0, x_log_x(totals[label], logs)
         weight += totals[label]
-        parts += part
-        sides[label, 1] = totals[label]
-        sides[label, 0] = 0.0
-        sides[label, 2] = part
+        parts += own_parts[label]
     uncut = x_log_x(weight, logs) - parts
     for cut in range(n_groups - 1):
-        group = cuts.order[cut]
-        for entry in range(histogram.starts[group], histogram.starts[group + 1]):
-            label, moved = (
-                histogram.entry_classes[entry],
-                histogram.entry_weights[entry],
-            )
-            on_left = sides[label, 0] + moved
-            part = x_log_x(on_left, logs) + x_log_x(sides[label, 1] - on_left, logs)
-            parts += part - sides[label, 2]
-            sides[label, 0] = on_left
-            sides[label, 2] = part
+        group = order[cut]
+        for entry in range(starts[group], starts[group + 1]):
+            label, moved = classes[entry], weights[entry]
+            own = on_left[label] = on_left[label] + moved
+            part = x_log_x(own, logs) + x_log_x(totals[label] - own, logs)
+            parts += part - own_parts[label]
+            own_parts[label] = part
             left += moved
-        cuts.left_weight[cut] = left
-        both = x_log_x(left, logs) + x_log_x(weight - left, logs)
-        cuts.impurity[cut] = both - parts
+        left_weight[cut] = left
+        impurity[cut] = x_log_x(left, logs) + x_log_x(weight - left, logs) - parts
     return weight, uncut

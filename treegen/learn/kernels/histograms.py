@@ -11,24 +11,31 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.jit import compiles_as, kernel
+from treegen.learn.kernels.native.signatures import (
+    BitGrid,
+    FloatGrid,
+    Ids,
+    Ints,
+)
 from treegen.learn.kernels.rows import LEVELS, Rows, add_up, add_up_levels
 
 _MOST_CELLS = 1 << 18
-_FEW_ROWS = 20
+_FEW_ROWS = 32
 _POSITION_BITS = 32
+# Columns are counted this many at a time, each in its own *lane*. They share the
+# reading of a row, and one's addition need not wait for another's.
+LANES = 4
 
 
 class Histogram(NamedTuple):
-    """With its scratch space, since kernels cannot allocate."""
+    """Indices are unsigned, which spares the test for a negative one."""
 
     totals: Floats  # of the node
-    classes: Array  # those present at the node
-    codes: Array  # of each group
-    starts: Array  # of each group's entries
-    entry_classes: Array
+    classes: Ids  # those present at the node
+    codes: Ids  # of each group
+    starts: Ids  # of each group's entries
+    entry_classes: Ids
     entry_weights: Floats
-    cells: Floats  # scratch for a dense count, all zero between uses
-    keys: Array  # scratch for sorting
     # Whether labels are levels, each of which is shared between classes 0 and 1.
     of_levels: bool
 
@@ -36,18 +43,31 @@ class Histogram(NamedTuple):
     def with_room(
         cls, n_rows: int, n_codes: int, n_classes: int, of_levels: bool = False
     ) -> "Histogram":
-        n_groups = min(n_rows, n_codes)
+        n_groups, n_entries = min(n_rows, n_codes), 2 * n_rows + 1
         return cls(
             np.empty(n_classes),
-            np.empty(n_classes, np.int64),
-            np.empty(n_groups, np.int64),
-            np.empty(n_groups + 1, np.int64),
-            np.empty((1 + of_levels) * n_rows + 1, np.int64),
-            np.empty((1 + of_levels) * n_rows + 1),
-            np.zeros(min(n_codes * n_classes, _MOST_CELLS)),
-            np.empty(2 * n_rows + 256, np.int64),
+            np.empty(n_classes, np.uint32),
+            np.empty(n_groups + 1, np.uint32),
+            np.empty(n_groups + 1, np.uint32),
+            np.empty(n_entries, np.uint32),
+            np.empty(n_entries),
             of_levels,
         )
+
+
+class Scratch(NamedTuple):
+    """Space for counting, since kernels cannot allocate."""
+
+    cells: FloatGrid  # by lane: the weight at each code and class
+    seen: BitGrid  # by lane: 1 at each code that a row has
+    keys: Ints  # for sorting
+
+    @classmethod
+    def with_room(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
+        # The odd length keeps the lanes from competing for the same cache lines.
+        cells = np.empty((LANES, min(n_codes * n_classes, _MOST_CELLS) + 13))
+        seen = np.empty((LANES, min(n_codes, cells.shape[1])), np.uint8)
+        return cls(cells, seen, np.empty(2 * n_rows + 256, np.int64))
 
 
 def uncompiled_steps(node_sizes: Array, n_codes: Array, n_classes: int) -> float:
@@ -77,82 +97,160 @@ def count_classes(rows: Rows, histogram: Histogram) -> tuple[int, float]:
 
 @kernel
 def count_column(
-    column: Array, n_codes: int, rows: Rows, n_present: int, histogram: Histogram
-) -> int:
-    """Fill `histogram` for one column of the node. Returns the number of groups."""
+    codes: Array,
+    n_codes: Array,
+    columns: Array,
+    rows: Rows,
+    n_present: int,
+    histogram: Histogram,
+    scratch: Scratch,
+    lane: int,
+) -> tuple[int, int]:
+    """Fill `histogram` for the first of `columns`. The others are those to come.
+
+    Returns the number of groups, and the `lane` for the next call. Start with 0.
+    """
     n_rows, n_classes = len(rows.ids), len(histogram.classes)
-    codes, starts, cells = histogram.codes, histogram.starts, histogram.cells
-    entry_classes, entry_weights = histogram.entry_classes, histogram.entry_weights
-    n_groups = n_entries = starts[0] = 0
     # Many rows are counted into a dense table, and few are sorted by code.
-    if n_codes * n_present <= 4 * n_rows + 16 and n_codes * n_classes <= len(cells):
-        if histogram.of_levels:
-            _add_levels(column, n_codes, rows, cells)
+    most = min(32 * n_rows // (n_classes + 2) + 4, _MOST_CELLS // n_classes)
+    if n_present > 4:
+        most = min(most, (4 * n_rows + 16) // n_present)
+    column = columns[0]
+    if n_codes[column] > most:
+        at = _sort_keys(codes[column], n_codes[column], rows.ids, scratch.keys)
+        return _group_rows(scratch.keys, at, rows, histogram), lane
+    if lane == 0:
+        second = _next_dense(columns, 0, n_codes, most)
+        third = _next_dense(columns, second, n_codes, most)
+        fourth = _next_dense(columns, third, n_codes, most)
+        batch = column, columns[second], columns[third], columns[fourth]
+        _add_to_cells(
+            codes, n_codes, batch, rows, n_classes, histogram.of_levels, scratch
+        )
+
+    cells, present, starts = scratch.cells[lane], histogram.codes, histogram.starts
+    classes, weights = histogram.entry_classes, histogram.entry_weights
+    n_groups = _nonzero(scratch.seen[lane], n_codes[column], present)
+    n_entries = starts[0] = 0
+    for group in range(n_groups):
+        first = int(present[group]) * n_classes
+        for at in range(n_present):
+            label = histogram.classes[at]
+            weight = cells[first + label]
+            # With two classes, groups of one length make the later loops predictable.
+            if n_present == 2 or weight > 0:
+                classes[n_entries], weights[n_entries] = label, weight
+                n_entries += 1
+        starts[group + 1] = n_entries
+    return n_groups, (lane + 1) % LANES
+
+
+@kernel
+def _next_dense(columns: Array, place: int, n_codes: Array, most: int) -> int:
+    """The next place whose column has at most `most` codes, or else the same one."""
+    for later in range(place + 1, len(columns)):
+        if n_codes[columns[later]] <= most:
+            return later
+    return place
+
+
+def _add_to_cells_loop(
+    codes: Array,
+    n_codes: Array,
+    batch: tuple[int, ...],
+    rows: Rows,
+    n_classes: int,
+    of_levels: bool,
+    scratch: Scratch,
+) -> None:
+    (ids, labels, weights), cells, seen = rows, scratch.cells, scratch.seen
+    for lane, column in enumerate(batch):
+        for cell in range(n_codes[column] * n_classes):
+            cells[lane, cell] = 0.0
+        for code in range(n_codes[column]):
+            seen[lane, code] = 0
+    width = np.uint64(n_classes)
+    for at in range(len(ids)):
+        row, label, weight = ids[at], labels[at], weights[at]
+        # All are read before any is written, which the processor does far faster.
+        a, b = codes[batch[0], row], codes[batch[1], row]
+        c, d = codes[batch[2], row], codes[batch[3], row]
+        seen[0, a] = seen[1, b] = seen[2, c] = seen[3, d] = 1
+        for side in range(1 + of_levels):
+            offset, part = np.uint64(label), weight
+            if of_levels:
+                upper = weight * (label / LEVELS)
+                offset, part = np.uint64(side), upper if side else weight - upper
+            cells[0, a * width + offset] += part
+            cells[1, b * width + offset] += part
+            cells[2, c * width + offset] += part
+            cells[3, d * width + offset] += part
+
+
+@compiles_as(_add_to_cells_loop)
+def _add_to_cells(
+    codes: Array,
+    n_codes: Array,
+    batch: tuple[int, ...],
+    rows: Rows,
+    n_classes: int,
+    of_levels: bool,
+    scratch: Scratch,
+) -> None:
+    for lane, column in enumerate(batch):
+        if lane and column == batch[lane - 1]:
+            break
+        own, size = codes[column].take(rows.ids).astype(np.intp), n_codes[column]
+        scratch.seen[lane, :size] = np.bincount(own, minlength=size) > 0
+        cells = scratch.cells[lane, : size * n_classes]
+        if of_levels:
+            upper = rows.weights * (rows.labels / LEVELS)
+            cells[::2] = np.bincount(own, rows.weights - upper, size)
+            cells[1::2] = np.bincount(own, upper, size)
         else:
-            _add_to_cells(column, n_codes, rows, n_classes, cells)
-        for code in range(n_codes):
-            for label in histogram.classes[:n_present]:
-                cell = code * n_classes + label
-                entry_classes[n_entries] = label
-                entry_weights[n_entries] = cells[cell]
-                n_entries += int(cells[cell] > 0)
-                cells[cell] = 0.0
-            if n_entries > starts[n_groups]:
-                codes[n_groups] = code
-                n_groups += 1
-                starts[n_groups] = n_entries
-        return n_groups
-    keys = histogram.keys[_sort_keys(column, n_codes, rows.ids, histogram.keys) :]
-    previous = -1
-    for place in range(n_rows):
+            cells[:] = np.bincount(
+                own * n_classes + rows.labels, rows.weights, len(cells)
+            )
+
+
+def _nonzero_loop(flags: Array, size: int, places: Array) -> int:
+    count = 0
+    for at in range(size):
+        places[count] = at
+        count += flags[at]
+    return count
+
+
+@compiles_as(_nonzero_loop)
+def _nonzero(flags: Array, size: int, places: Array) -> int:
+    """List the places of the ones among the first `size`. Returns their number."""
+    (found,) = flags[:size].nonzero()
+    places[: len(found)] = found
+    return len(found)
+
+
+@kernel
+def _group_rows(keys: Array, first: int, rows: Rows, histogram: Histogram) -> int:
+    """Give each row its own entry, in the order of the sorted keys from `first` on."""
+    classes, weights = histogram.entry_classes, histogram.entry_weights
+    codes, starts, previous = histogram.codes, histogram.starts, -1
+    n_groups = n_entries = starts[0] = 0
+    for place in range(first, first + len(rows.ids)):
         code = keys[place] >> _POSITION_BITS
-        at = keys[place] - (code << _POSITION_BITS)
-        entry_classes[n_entries] = rows.labels[at]
-        entry_weights[n_entries] = rows.weights[at]
+        at = keys[place] & ((1 << _POSITION_BITS) - 1)
+        label, weight = rows.labels[at], rows.weights[at]
         if histogram.of_levels:
-            upper = rows.weights[at] * (rows.labels[at] / LEVELS)
-            entry_classes[n_entries], entry_classes[n_entries + 1] = 0, 1
-            entry_weights[n_entries] -= upper
-            entry_weights[n_entries + 1] = upper
+            upper = weight * (label / LEVELS)
+            classes[n_entries], weights[n_entries] = 0, weight - upper
             n_entries += 1
+            classes[n_entries], weights[n_entries] = 1, upper
+        else:
+            classes[n_entries], weights[n_entries] = label, weight
         n_entries += 1
         n_groups += int(code != previous)
         codes[n_groups - 1] = previous = code
         starts[n_groups] = n_entries
     return n_groups
-
-
-def _add_to_cells_loop(
-    column: Array, n_codes: int, rows: Rows, n_classes: int, cells: Floats
-) -> None:
-    width = np.uint64(n_classes)  # unsigned indices need no test for wrapping
-    for at in range(len(rows.ids)):
-        cells[column[rows.ids[at]] * width + rows.labels[at]] += rows.weights[at]
-
-
-@compiles_as(_add_to_cells_loop)
-def _add_to_cells(
-    column: Array, n_codes: int, rows: Rows, n_classes: int, cells: Floats
-) -> None:
-    places = column.take(rows.ids) * np.intp(n_classes) + rows.labels
-    cells[: n_codes * n_classes] = np.bincount(
-        places, rows.weights, n_codes * n_classes
-    )
-
-
-def _add_levels_loop(column: Array, n_codes: int, rows: Rows, cells: Floats) -> None:
-    for at in range(len(rows.ids)):
-        cell = column[rows.ids[at]] * np.uint64(2)
-        upper = rows.weights[at] * (rows.labels[at] / LEVELS)
-        cells[cell] += rows.weights[at] - upper
-        cells[cell + np.uint64(1)] += upper
-
-
-@compiles_as(_add_levels_loop)
-def _add_levels(column: Array, n_codes: int, rows: Rows, cells: Floats) -> None:
-    codes, upper = column.take(rows.ids), rows.weights * (rows.labels / LEVELS)
-    cells[0 : 2 * n_codes : 2] = np.bincount(codes, rows.weights - upper, n_codes)
-    cells[1 : 2 * n_codes : 2] = np.bincount(codes, upper, n_codes)
 
 
 def _sort_keys_loop(column: Array, n_codes: int, ids: Array, room: Array) -> int:

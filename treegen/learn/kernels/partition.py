@@ -1,4 +1,4 @@
-"""Sending rows down binary splits."""
+"""Sending values into their bins, and rows down binary splits."""
 
 from typing import NamedTuple
 
@@ -7,22 +7,41 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels import jit
 from treegen.learn.kernels.entropy import whole_logs, x_log_x
-from treegen.learn.kernels.rows import LEVELS, Rows, add_up, add_up_levels, span
+from treegen.learn.kernels.native.signatures import (
+    BitGrid,
+    CodeGrid,
+    Codes,
+    FlagGrid,
+    Ids,
+    Ints,
+)
+from treegen.learn.kernels.rows import (
+    LEVELS,
+    BinnedColumns,
+    Rows,
+    Spans,
+    add_up,
+    add_up_levels,
+    span,
+)
 from treegen.learn.kernels.splits import ERRORS, VARIANCE
+
+_BLOCK = 512
+_ROUTED_TOGETHER = 16
 
 
 class Nodes(NamedTuple):
     """Binary trees as arrays with one entry for each node."""
 
-    column: Array  # -1 for a leaf
-    left: Array  # the right child is `left + 1`
-    bits: Array  # one for each code of the column, set for those that go right
-    start: Array  # a node has the rows from `start` to `stop`
-    stop: Array
-    depth: Array
+    column: Ints  # -1 for a leaf
+    left: Ints  # the right child is `left + 1`
+    bits: BitGrid  # one for each code of the column, set for those that go right
+    start: Ints  # a node has the rows from `start` to `stop`
+    stop: Ints
+    depth: Ints
     weight: Floats
     # What the node would answer as a leaf, and the loss of that on its rows.
-    answer: Array
+    answer: Ints
     loss: Floats
 
 
@@ -49,7 +68,7 @@ def partition(
             spare,
             nodes,
             parents[job],
-            loss,
+            *loss,
             np.empty(n_totals),
             whole_logs(),
         )
@@ -69,18 +88,39 @@ def route(codes: Array, ids: Array, nodes: Nodes, starts: Array) -> Array:
     return ends
 
 
+def codes_present(binned: BinnedColumns, spans: Spans, columns: Array) -> Array:
+    """By node and code: whether a row of node `i` has it in `columns[i]`."""
+    present = np.zeros((len(columns), binned.n_codes[columns].max(initial=2)), np.bool_)
+
+    def arguments(job: slice) -> tuple[Array, ...]:
+        bounds = spans.starts[job], spans.stops[job]
+        return binned.codes, spans.rows.ids, columns[job], *bounds, present[job]
+
+    steps = 5 * len(columns) + spans.sizes.sum() / 100
+    jit.run(_mark_codes, arguments, spans.sizes, steps)
+    return present
+
+
+def place_in_bins(values: Floats, edges: Floats, codes: Array) -> None:
+    """Each value's code: one more than the number of edges below it, or 0 for NaN."""
+    heap = _as_heap(edges)
+    jit.run(_place, lambda job: (values, heap, codes), np.zeros(1), len(values) / 20)
+
+
 def goes_right(bits: Array) -> Array:
     """A split's bits as one boolean for each code."""
     return np.unpackbits(bits, axis=-1, bitorder="little").view(np.bool_)
 
 
+@jit.entry
 def _partition(
-    codes: Array,
+    codes: CodeGrid,
     rows: Rows,
     spare: Rows,
     nodes: Nodes,
-    parents: Array,
-    loss: tuple[int, float],
+    parents: Ints,
+    measure: int,
+    scale: float,
     totals: Floats,
     logs: Floats,
 ) -> None:
@@ -96,17 +136,16 @@ def _partition(
             stop[first] = start[last] = start[parent] + n_left
         for node in range(first, last + 1):
             summary = _summarise(
-                span(rows, start[node], stop[node]), loss, totals, logs
+                span(rows, start[node], stop[node]), measure, scale, totals, logs
             )
             nodes.weight[node], nodes.answer[node], nodes.loss[node] = summary
 
 
 @jit.kernel
 def _summarise(
-    rows: Rows, kind: tuple[int, float], totals: Floats, logs: Floats
+    rows: Rows, measure: int, scale: float, totals: Floats, logs: Floats
 ) -> tuple[float, int, float]:
     """A node's weight, answer and loss."""
-    measure, scale = kind
     if measure == VARIANCE:
         loss = scale * add_up_levels(rows, totals)
         weight = totals[0] + totals[1]
@@ -157,19 +196,86 @@ def _left_first(column: Array, bits: Array, rows: Rows, spare: Rows) -> int:
 def _route_loop(
     codes: Array, column: Array, left: Array, bits: Array, ids: Array, nodes: Array
 ) -> None:
-    for at in range(len(ids)):
-        node = nodes[at]
-        while column[node] >= 0:
-            code = codes[column[node], ids[at]]
-            node = left[node] + ((bits[node, code >> 3] >> (code & 7)) & 1)
-        nodes[at] = node
+    # A level at a time for a block of rows, so that their steps overlap.
+    for start in range(0, len(ids), _ROUTED_TOGETHER):
+        moving = True
+        while moving:
+            moving = False
+            for at in range(start, min(start + _ROUTED_TOGETHER, len(ids))):
+                node = np.uint64(nodes[np.uint64(at)])
+                inner = column[node] >= 0
+                code = codes[np.uint64(column[node] * inner), ids[np.uint64(at)]]
+                child = left[node] + ((bits[node, code >> 3] >> (code & 7)) & 1)
+                nodes[np.uint64(at)] += inner * (child - np.int64(node))
+                moving |= inner
 
 
+@jit.entry
 @jit.compiles_as(_route_loop)
 def _route(
-    codes: Array, column: Array, left: Array, bits: Array, ids: Array, nodes: Array
+    codes: CodeGrid, column: Ints, left: Ints, bits: BitGrid, ids: Ids, nodes: Ints
 ) -> None:
     while len(moving := np.flatnonzero(column[nodes] >= 0)):
         at = nodes[moving]
         code = codes[column[at], ids[moving]]
         nodes[moving] = left[at] + ((bits[at, code >> 3] >> (code & 7)) & 1)
+
+
+def _mark_codes_loop(
+    codes: Array,
+    ids: Array,
+    columns: Array,
+    starts: Array,
+    stops: Array,
+    present: Array,
+) -> None:
+    for node in range(len(columns)):
+        column, marks = codes[columns[node]], present[node]
+        for row in ids[starts[node] : stops[node]]:
+            marks[column[row]] = True
+
+
+@jit.entry
+@jit.compiles_as(_mark_codes_loop)
+def _mark_codes(
+    codes: CodeGrid,
+    ids: Ids,
+    columns: Ints,
+    starts: Ints,
+    stops: Ints,
+    present: FlagGrid,
+) -> None:
+    for column, start, stop, marks in zip(columns, starts, stops, present, strict=True):
+        marks[codes[column].take(ids[start:stop])] = True
+
+
+def _as_heap(edges: Floats) -> Floats:
+    """The edges as a full search tree: node `i` has children `2i` and `2i + 1`."""
+    size = 1 << len(edges).bit_length()
+    padded = np.append(edges, np.full(size - 1 - len(edges), np.inf))
+    steps = (size >> level for level in range(size.bit_length() - 1))
+    return np.concatenate(
+        [[np.nan], *(padded[step // 2 - 1 :: step] for step in steps)]
+    )
+
+
+def _place_loop(values: Floats, heap: Floats, codes: Array) -> None:
+    # A level at a time for a block of rows, which compiles without branches.
+    for start in range(0, len(values), _BLOCK):
+        block, nodes = values[start : start + _BLOCK], codes[start : start + _BLOCK]
+        for row in range(len(block)):
+            nodes[row] = 1
+        size = 1
+        while size < len(heap):
+            for row in range(len(block)):
+                nodes[row] = 2 * nodes[row] + (heap[nodes[row]] < block[row])
+            size *= 2
+        for row in range(len(block)):
+            nodes[row] += (block[row] == block[row]) - size
+
+
+@jit.entry
+@jit.compiles_as(_place_loop)
+def _place(values: Floats, heap: Floats, codes: Codes) -> None:
+    below = np.sort(heap[1:]).searchsorted(values)
+    codes[:] = np.where(np.isnan(values), 0, below + 1)

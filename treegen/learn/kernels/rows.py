@@ -7,15 +7,22 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.jit import compiles_as, kernel
+from treegen.learn.kernels.native.signatures import (
+    CodeGrid,
+    Codes,
+    Flags,
+    Ids,
+    Ints,
+)
 
 # The label of a regression row is a level, from 0 to this power of two.
 LEVELS = 1 << 15
 
 
 class BinnedColumns(NamedTuple):
-    codes: Array  # uint16, by column and row, with 0 for missing
-    n_codes: Array
-    ordered: Array
+    codes: CodeGrid  # by column and row, with 0 for missing
+    n_codes: Ints
+    ordered: Flags
 
 
 class Rows(NamedTuple):
@@ -24,8 +31,8 @@ class Rows(NamedTuple):
     A row with a soft label appears once for each class that has a share of it.
     """
 
-    ids: Array  # uint32
-    labels: Array  # uint16
+    ids: Ids
+    labels: Codes
     weights: Floats
 
     def copy(self) -> "Rows":

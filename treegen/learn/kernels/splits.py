@@ -15,11 +15,18 @@ from treegen.learn.kernels import jit
 from treegen.learn.kernels.entropy import Cuts, group_weight, sweep, x_log_x
 from treegen.learn.kernels.histograms import (
     Histogram,
+    Scratch,
     count_classes,
     count_column,
     uncompiled_steps,
 )
 from treegen.learn.kernels.jit import kernel
+from treegen.learn.kernels.native.signatures import (
+    BitGrid,
+    FloatGrid,
+    IntGrid,
+    Ints,
+)
 from treegen.learn.kernels.rows import BinnedColumns, Rows, Spans, span
 
 # The measures by which a column's cut is chosen. ERRORS counts the weight outside each
@@ -46,14 +53,14 @@ class Criterion(NamedTuple):
     min_leaf_weights: Floats = np.empty(0)
     # By column: 1 if the share of label 1 may only rise with it, -1 if only fall, else
     # 0. Empty where no column is constrained.
-    directions: Array = np.empty(0, np.int64)
+    directions: Ints = np.empty(0, np.int64)
     # Above 0 where labels are levels: the factor of their squared error.
     scale: float = 0.0
 
 
 class Splits(NamedTuple):
-    column: Array  # -1 where no column can be cut
-    bits: Array
+    column: Ints  # -1 where no column can be cut
+    bits: BitGrid
     # What the split achieves, less the cost of describing it.
     gain: Floats
 
@@ -89,12 +96,12 @@ def find_splits(
     found = Splits(np.empty(n_nodes, np.int64), bits, np.empty(n_nodes))
 
     def arguments(job: slice) -> tuple[object, ...]:
-        histogram = Histogram.with_room(
-            sizes[job].max(initial=0), bits.shape[1] * 8, n_classes, criterion.scale > 0
-        )
+        room = int(sizes[job].max(initial=0)), bits.shape[1] * 8, n_classes
+        histogram = Histogram.with_room(*room, criterion.scale > 0)
         return (
             *(binned, criterion, spans.rows, spans.starts, spans.stops, columns),
-            *(job.start, job.stop, histogram, Cuts.with_room(histogram), found),
+            *(job.start, job.stop, histogram, Scratch.with_room(*room)),
+            *(Cuts.with_room(histogram), found),
             np.empty((1, columns.shape[1])) if gains is None else gains,
         )
 
@@ -104,19 +111,21 @@ def find_splits(
     return found
 
 
+@jit.entry
 def _find_splits(
     binned: BinnedColumns,
     criterion: Criterion,
     all_rows: Rows,
-    starts: Array,
-    stops: Array,
-    columns: Array,
+    starts: Ints,
+    stops: Ints,
+    columns: IntGrid,
     first_node: int,
     stop_node: int,
     histogram: Histogram,
+    scratch: Scratch,
     cuts: Cuts,
     found: Splits,
-    all_gains: Floats,
+    all_gains: FloatGrid,
 ) -> None:
     for node in range(first_node, stop_node):
         rows = span(all_rows, starts[node], stops[node])
@@ -128,14 +137,22 @@ def _find_splits(
             bit = 2 * _LN_2 * criterion.scale * variance
         gains = all_gains[node % len(all_gains)]
         found.column[node], found.gain[node] = -1, -math.inf
-        best, n_tried = -math.inf, 0
-        for place, column in enumerate(columns[node % len(columns)]):
+        best, n_tried, lane = -math.inf, 0, 0
+        tried = columns[node % len(columns)]
+        for place, column in enumerate(tried):
             if n_tried == criterion.n_tried:
                 break
             gains[place] = -math.inf
             n_codes, ordered = binned.n_codes[column], binned.ordered[column]
-            n_groups = count_column(
-                binned.codes[column], n_codes, rows, n_present, histogram
+            n_groups, lane = count_column(
+                binned.codes,
+                binned.n_codes,
+                tried[place:],
+                rows,
+                n_present,
+                histogram,
+                scratch,
+                lane,
             )
             if n_groups < 2:
                 continue
@@ -197,10 +214,11 @@ def _order_by_class(
 ) -> None:
     """Order categories by their share of the class that is `rank`th by weight."""
     weights, chosen, total = histogram.totals, 0, 0.0
-    for label in histogram.classes[:n_present]:
+    present = histogram.classes[:n_present]
+    for label in present:
         total += weights[label]
         n_ahead = 0
-        for other in histogram.classes[:n_present]:
+        for other in present:
             level = weights[other] == weights[label] and other < label
             n_ahead += int(weights[other] > weights[label] or level)
             if n_ahead > rank:
@@ -251,6 +269,7 @@ def _best_cut(
     # `filled` and `fillable` count the rows on the left and in all, in minimum leaves.
     # `lean` is the weight of label 0 on the left, less that of label 1.
     lean = filled = fillable = 0.0
+    overall_lean = 2 * histogram.totals[0] - weight
     for label in range(len(criterion.min_leaf_weights)):
         fillable += histogram.totals[label] / criterion.min_leaf_weights[label]
     for cut in range(n_groups - 1):
@@ -258,7 +277,7 @@ def _best_cut(
         group = cuts.order[cut]
         if direction or criterion.measure == ROUTING:
             for entry in range(histogram.starts[group], histogram.starts[group + 1]):
-                sign = 1 - 2 * histogram.entry_classes[entry]
+                sign = 1 - 2.0 * histogram.entry_classes[entry]
                 lean += sign * histogram.entry_weights[entry]
         if fillable:
             for entry in range(histogram.starts[group], histogram.starts[group + 1]):
@@ -266,7 +285,7 @@ def _best_cut(
                 filled += histogram.entry_weights[entry] / full
             if min(filled, fillable - filled) < 1 - _TIE:
                 continue
-        if direction * (lean * weight - left * (2 * histogram.totals[0] - weight)) < 0:
+        if direction and direction * (lean * weight - left * overall_lean) < 0:
             continue
         if criterion.measure == ROUTING:
             gain = histogram.totals[1] + lean
@@ -308,9 +327,10 @@ def _sweep_errors(
     histogram: Histogram, n_present: int, n_groups: int, cuts: Cuts
 ) -> float:
     """As `sweep`, but each cut's impurity is its errors. Returns the errors uncut."""
-    on_left, totals, classes = cuts.sides[:, 0], histogram.totals, histogram.classes
+    on_left, totals = cuts.on_left, histogram.totals
+    present = histogram.classes[:n_present]
     weight = most = 0.0
-    for label in classes[:n_present]:
+    for label in present:
         on_left[label] = 0.0
         weight, most = weight + totals[label], max(most, totals[label])
     for cut in range(n_groups - 1):
@@ -318,7 +338,7 @@ def _sweep_errors(
         for entry in range(histogram.starts[group], histogram.starts[group + 1]):
             on_left[histogram.entry_classes[entry]] += histogram.entry_weights[entry]
         left = right = 0.0
-        for label in classes[:n_present]:
+        for label in present:
             left = max(left, on_left[label])
             right = max(right, totals[label] - on_left[label])
         cuts.impurity[cut] = weight - left - right
@@ -336,7 +356,7 @@ def _write_bits(
 ) -> None:
     """A category that no row has takes the heavier side, and a number the nearer."""
     n_codes, ordered, right_is_heavier, flip = layout
-    low, high = histogram.codes[order[cut]], histogram.codes[order[cut + 1]]
+    low, high = int(histogram.codes[order[cut]]), int(histogram.codes[order[cut + 1]])
     first_right = 0 if right_is_heavier else n_codes
     if ordered:
         first_right = n_codes if high == 0 else 0 if low == 0 else (low + high) // 2 + 1
@@ -346,7 +366,7 @@ def _write_bits(
     _set_bit(bits, 0, right_is_heavier != flip)
     for at in range(n_groups):
         if not ordered or order[at] == 0:
-            _set_bit(bits, histogram.codes[order[at]], (at > cut) != flip)
+            _set_bit(bits, int(histogram.codes[order[at]]), (at > cut) != flip)
 
 
 @kernel

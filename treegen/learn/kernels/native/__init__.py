@@ -1,0 +1,1 @@
+"""Kernels as machine code: their signatures, building them once, and loading them."""
