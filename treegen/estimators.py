@@ -165,7 +165,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         ends = self.apply(X)
-        return self.tree_.node_probabilities[ends]
+        return self.tree_.probabilities_at(ends)
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]

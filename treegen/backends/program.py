@@ -121,10 +121,9 @@ class Program(_Request[Tree]):
     def description(self) -> str:
         return f"a decision tree of {counted(self.tree.n_leaves, 'leaf', 'leaves')}"
 
-    @cached_property
+    @property
     def label_tree(self) -> Tree:
-        """The smallest tree that gives the same labels or numbers."""
-        return simplify(self.original)
+        return self.original.label_tree
 
     @cached_property
     def tree(self) -> Tree:

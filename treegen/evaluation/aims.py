@@ -53,7 +53,7 @@ def _costs(options: LearningOptions, usual: "Evaluation") -> Floats:
     """What a mistake costs, by the row's true class."""
     tree = usual.tree
     costs = np.ones(len(usual.confusion.classes))
-    rows = np.sum([tally.tree.node_counts[0] for tally in usual.tallies], axis=0)
+    rows = usual.training_counts
     costs[: len(rows)] = ErrorRate.of(tree.classes, rows, options).class_weights
     for label, threshold in (options.threshold or {}).items():
         # A threshold of 0.2 is the best one where a miss costs four false alarms.

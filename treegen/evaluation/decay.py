@@ -14,6 +14,7 @@ from treegen.evaluation.shifts import Shift
 from treegen.evaluation.tallies import Tally
 from treegen.tree.nodes import Leaf
 from treegen.tree.statistics import Moments
+from treegen.tree.support import leaf_hits, rows_right
 from treegen.wording import percent, rounded
 
 # New rows fare worse than training rows. Each leaf's error is raised as if it had this
@@ -50,12 +51,10 @@ def quality_of(tally: Tally) -> Quality:
 
 def _accuracy(tally: Tally) -> Quality:
     tree, z = tally.tree, math.sqrt(_DOUBTFUL_ROWS)
-    counts, total = tree.node_counts, tree.nodes[0].stats.rows or 1
-    leaves = tree.node_is_leaf & counts.any(axis=1)
-    right, rows = counts[leaves, tree.node_classes[leaves]], counts[leaves].sum(axis=1)
-    pairs = zip(right.tolist(), rows.tolist(), strict=True)
+    total = tree.nodes[0].stats.rows or 1
+    pairs = [(hits, n) for hits, n in leaf_hits(tree) if n]
     least = sum(n * wilson_interval(hits / n, n, z)[0] for hits, n in pairs) / total
-    before, now = float(right.sum() / total), Confusion.of([tally]).accuracy
+    before, now = rows_right(tree) / total, Confusion.of([tally]).accuracy
     evidence = shares.evidence(
         Share(least, tree.origin.rows), Share(now, tally.size.effective_rows)
     )

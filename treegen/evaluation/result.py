@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.evaluation import fields, report
 from treegen.evaluation.aims import Aim
@@ -17,7 +18,6 @@ from treegen.evaluation.scores import Band, Decile, Scores
 from treegen.evaluation.tallies import Size, Tally
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.model import Label, Tree
-from treegen.tree.simplify import simplify
 from treegen.tree.statistics import as_counts
 
 
@@ -50,7 +50,7 @@ class Evaluation:
         """Those of the code for labels. Like the next two, a mean over the trees."""
         if self.ensemble:
             return self.ensemble.n_leaves
-        return fmean(simplify(tally.tree).n_leaves for tally in self.tallies)
+        return fmean(tally.tree.label_tree.n_leaves for tally in self.tallies)
 
     @property
     def segments(self) -> float:
@@ -61,6 +61,12 @@ class Evaluation:
     @property
     def train_rows(self) -> int:
         return round(fmean(tally.tree.origin.rows for tally in self.tallies))
+
+    @property
+    def training_counts(self) -> Floats:
+        """By class: the training rows of all the trees together."""
+        roots = [as_counts(tally.tree.nodes[0].stats).weights for tally in self.tallies]
+        return np.asarray(np.sum(roots, axis=0))
 
     @property
     def tested(self) -> Size:
@@ -111,8 +117,7 @@ class Evaluation:
         self.tree.require_classes("A probability")
         if self.named_class is not None:
             return Scores(self.tallies, self.named_class)
-        roots = (as_counts(tally.tree.nodes[0].stats) for tally in self.tallies)
-        rows = np.sum([root.weights for root in roots], axis=0)
+        rows = self.training_counts
         rarest = min(range(len(rows)), key=lambda at: (not rows[at], rows[at], -at))
         return Scores(self.tallies, rarest)
 

@@ -195,7 +195,7 @@ def _segments(tally: Tally, baseline: bool) -> _Segments:
         root = as_counts(tree.nodes[0].stats)
         probabilities[:, :known] = np.divide(root.weights, root.rows or 1)
     else:
-        probabilities[:, :known] = tree.node_probabilities[reached]
+        probabilities[:, :known] = tree.probabilities_at(np.flatnonzero(reached))
     return _Segments(probabilities, weights)
 
 

@@ -76,7 +76,7 @@ def tally_classes(
     """`labels` are positions in `classes`."""
     cells = ends * np.intp(len(classes)) + labels
     sums = np.bincount(cells, weights, len(tree.nodes) * len(classes))
-    table = sums.astype(np.float64).reshape(len(tree.nodes), -1)
+    table = sums.astype(np.float64, copy=False).reshape(len(tree.nodes), -1)
     return Tally(tree, table, Size.of(len(ends), weights), classes)
 
 

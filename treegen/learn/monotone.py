@@ -16,6 +16,9 @@ from treegen.tables.examples import Examples
 from treegen.tree.answers import Answer, NumberAnswer
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, ThresholdSplit
+from treegen.tree.per_class import (
+    Entries,
+)
 from treegen.tree.regions import Interval, Region, divide, regions
 
 _SIGNS = {"up": 1, "down": -1}
@@ -63,7 +66,7 @@ def make_monotone(tree: Tree, monotone: Mapping[str, str]) -> Tree:
     second = np.array(list(pooled.values()))
     answers: Sequence[Answer] = [NumberAnswer((value,)) for value in pooled.values()]
     if tree.classes:
-        answers = answers_of(rounded(np.column_stack([1 - second, second])))
+        answers = answers_of(Entries.of(rounded(np.column_stack([1 - second, second]))))
     new = dict(zip(pooled, answers, strict=True))
     return tree.with_leaves(lambda at, leaf: Leaf(new[at], leaf.stats))
 

@@ -26,6 +26,9 @@ from treegen.tables.examples import Examples
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.draft import Draft
 from treegen.tree.model import Label
+from treegen.tree.per_class import (
+    Entries,
+)
 from treegen.tree.statistics import ClassCounts
 
 # Takes a node for each row. Gives the loss of its answer on that row, times the weight.
@@ -155,15 +158,17 @@ class ClassObjective(Objective):
 
     def describe(self, leaves: Sequence[Draft], totals: Floats, homes: Array) -> None:
         filled = np.flatnonzero(totals.any(axis=1))
-        self.fill_leaves([leaves[at] for at in filled.tolist()], totals[filled])
+        own = [leaves[at] for at in filled.tolist()]
+        self.fill_leaves(own, Entries.of(totals[filled]))
 
     def leaf(self, totals: Floats) -> Draft:
         leaf = Draft()
-        self.fill_leaves([leaf], totals[None])
+        self.fill_leaves([leaf], Entries.of(totals[None]))
         return leaf
 
-    def fill_leaves(self, leaves: Sequence[Draft], totals: Floats) -> None:
-        counts = _tuples((totals / self.class_weights).round(9))
+    def fill_leaves(self, leaves: Sequence[Draft], totals: Entries) -> None:
+        rows = (totals.amounts / self.class_weights[totals.labels]).round(9)
+        counts = totals._replace(amounts=rows).rows()
         for leaf, own, answer in zip(leaves, counts, answers_of(totals), strict=True):
             leaf.answer, leaf.stats = answer, ClassCounts(own)
 
@@ -242,13 +247,19 @@ class LogLoss(ClassObjective):
         return gradients[self.class_rows > 0][-len(scores) :] * rows.weights
 
 
-def answers_of(totals: Floats) -> list[ClassAnswer]:
-    """One for each row of totals or probabilities. The first class wins a tie."""
-    most = totals.max(axis=1, keepdims=True)
-    even = np.where(totals >= most * (1 - 1e-12), most, totals)
-    sums = even.sum(axis=1, keepdims=True)
-    shares = even / np.where(np.abs(sums - 1) < 1e-12, 1, sums)
-    return list(map(ClassAnswer, even.argmax(axis=1).tolist(), _tuples(shares)))
+def answers_of(totals: Entries) -> list[ClassAnswer]:
+    """One for each node's totals or probabilities. The first class wins a tie."""
+    most = totals.maxima()[totals.nodes]
+    leads = totals.amounts >= most * (1 - 1e-12)
+    even = totals._replace(amounts=np.where(leads, most, totals.amounts))
+    sums = even.sums()[totals.nodes]
+    shares = even._replace(
+        amounts=even.amounts / np.where(abs(sums - 1) < 1e-12, 1, sums)
+    )
+    labels = np.zeros(totals.shape[0], np.intp)
+    nodes, firsts = np.unique(totals.nodes[leads], return_index=True)
+    labels[nodes] = totals.labels[leads][firsts]
+    return list(map(ClassAnswer, labels.tolist(), shares.rows()))
 
 
 def objective_for(examples: Examples, options: LearningOptions) -> ErrorRate:
@@ -260,11 +271,3 @@ def one_leaf(examples: Examples, objective: Objective) -> Draft:
     leaf, totals = Draft(), objective.add_up(objective.rows(examples))
     objective.describe([leaf], totals, np.zeros(len(examples), np.intp))
     return leaf
-
-
-def _tuples(rows: Floats) -> list[tuple[float, ...]]:
-    """All zeros are one object, which saves memory with thousands of classes."""
-    objects = np.full(rows.shape, None)
-    objects.fill(0.0)
-    objects[rows != 0] = rows[rows != 0]
-    return list(map(tuple, objects.tolist()))

@@ -9,6 +9,10 @@ from treegen.learn import settings
 from treegen.learn.objective import ClassObjective, answers_of
 from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
+from treegen.tree.per_class import (
+    Entries,
+    as_array,
+)
 from treegen.tree.statistics import as_counts
 
 
@@ -40,7 +44,7 @@ def estimate_probabilities(
     if keep_labels:
         labels = np.array([as_class(drafts[at].answer).label for at in leaves])
         _favour(shares, labels, rows[leaves, 0])
-    for at, answer in zip(leaves, answers_of(rounded(shares)), strict=True):
+    for at, answer in zip(leaves, answers_of(Entries.of(rounded(shares))), strict=True):
         drafts[at].answer = answer
 
 
@@ -54,12 +58,13 @@ def rounded(shares: Floats) -> Floats:
 
 def _totals(drafts: list[Draft]) -> Floats:
     position = {draft: at for at, draft in enumerate(drafts)}
-    totals = np.zeros((len(drafts), len(as_counts(drafts[-1].stats).weights)))
+    leaves = [at for at, draft in enumerate(drafts) if not draft.children]
+    counts = [as_counts(drafts[at].stats).weights for at in leaves]
+    totals = np.zeros((len(drafts), len(counts[0])))
+    totals[leaves] = as_array(counts, len(counts[0]))
     for at, draft in reversed(list(enumerate(drafts))):
         for child in draft.children:
             totals[at] += totals[position[child]]
-        if not draft.children:
-            totals[at] = as_counts(draft.stats).weights
     return totals
 
 

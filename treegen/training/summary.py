@@ -13,7 +13,6 @@ from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
 from treegen.tree.model import Tree
 from treegen.tree.rules import node_rules
-from treegen.tree.simplify import simplify
 from treegen.tree.statistics import as_counts
 from treegen.tree.support import Support, rows_right, training_rmse
 from treegen.wording import counted, percent
@@ -24,7 +23,7 @@ _WORTH_SHOWING = 0.005
 
 def summarise(tree: Tree, examples: Examples | None, options: LearningOptions) -> str:
     """Without `examples`, the tree's leaves must hold the exact count of every row."""
-    small = simplify(tree)
+    small = tree.label_tree
     size = f"{counted(small.n_leaves, 'leaf', 'leaves')}, depth {small.depth}"
     if small.n_leaves < tree.n_leaves:
         size += f"; {tree.n_leaves:,} segments with --proba or --explain"

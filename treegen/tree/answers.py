@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
+from treegen.tree.per_class import (
+    PerClass,
+)
+
 
 class ClassAnswer(NamedTuple):
     # A position in the tree's classes.
     label: int
     # One for each class. Empty in a tree that was simplified for its labels.
-    probabilities: tuple[float, ...] = ()
+    probabilities: PerClass = ()
 
 
 class NumberAnswer(NamedTuple):

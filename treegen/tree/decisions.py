@@ -18,6 +18,9 @@ from treegen.tree.ensemble import Cutoff, Ensemble, Model, SomeModel
 from treegen.tree.floats import last_passing
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.per_class import (
+    PerClass,
+)
 
 Shares = Mapping[Any, float]
 
@@ -143,11 +146,12 @@ def _shrunk_rates(tree: Tree, label: int) -> Floats:
     return np.maximum(shrunk, 0)
 
 
-def _label(probabilities: tuple[float, ...], cuts: Mapping[int, float]) -> int:
+def _label(probabilities: PerClass, cuts: Mapping[int, float]) -> int:
     """Of the labels that reach their thresholds, the one that is furthest above it."""
+    shares = tuple(probabilities)
 
     def standing(label: int) -> tuple[int, float]:
-        share = probabilities[label]
+        share = shares[label]
         if label not in cuts:
             return 1, share
         cut = cuts[label]

@@ -13,6 +13,9 @@ from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import ClassAnswer, as_class
 from treegen.tree.nodes import Leaf, Node
+from treegen.tree.per_class import (
+    as_array,
+)
 from treegen.tree.statistics import as_counts
 
 Label = str | int | bool
@@ -122,7 +125,7 @@ class Tree(Predictor):
 
     def predict_proba(self, rows: Any) -> Floats:
         """One column per entry of `classes`. NaN where the tree abstains."""
-        return self.node_probabilities[self.apply(rows)]
+        return self.probabilities_at(self.apply(rows))
 
     def prediction(self, leaf: Leaf) -> Prediction:
         answer = leaf.answer
@@ -174,19 +177,33 @@ class Tree(Predictor):
 
     @cached_property
     def node_probabilities(self) -> Floats:
+        return self.probabilities_at(np.arange(len(self.nodes)))
+
+    def probabilities_at(self, nodes: Indices) -> Floats:
+        """By class, for rows that end at these nodes. NaN for a split."""
         self.require_classes("A probability")
+        distinct, places = np.arange(len(self.nodes)), nodes
+        if len(nodes) < len(distinct):
+            distinct, places = np.unique(nodes, return_inverse=True)
         none = (np.nan,) * len(self.classes)
-        return np.array(
-            [
-                as_class(node.answer).probabilities if isinstance(node, Leaf) else none
-                for node in self.nodes
-            ]
-        )
+        shares = [
+            as_class(node.answer).probabilities if isinstance(node, Leaf) else none
+            for node in map(self.nodes.__getitem__, distinct.tolist())
+        ]
+        return as_array(shares, len(self.classes))[places]
 
     @property
     def node_counts(self) -> Floats:
         """The training rows, by node and class."""
-        return np.array([as_counts(node.stats).weights for node in self.nodes])
+        counts = [as_counts(node.stats).weights for node in self.nodes]
+        return as_array(counts, len(self.classes))
+
+    @cached_property
+    def label_tree(self) -> "Tree":
+        """The smallest tree that gives the same labels or numbers."""
+        from treegen.tree.simplify import simplify
+
+        return simplify(self)
 
     def _repr_svg_(self) -> str:
         """What a notebook shows."""

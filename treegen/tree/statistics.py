@@ -3,33 +3,42 @@
 import math
 from dataclasses import dataclass
 
+from treegen.tree.per_class import (
+    PerClass,
+    added,
+    held,
+)
+
 
 @dataclass(frozen=True, slots=True)
 class ClassCounts:
     # The rows of each class, before `--class-weight`.
-    weights: tuple[float, ...] = ()
+    weights: PerClass = ()
 
     @property
     def rows(self) -> float:
-        return sum(self.weights)
+        return sum(held(self.weights)[1])
 
     @property
     def majority(self) -> int:
-        return self.weights.index(max(self.weights))
+        labels, amounts = held(self.weights)
+        return labels[amounts.index(max(amounts))] if amounts else 0
 
     @property
     def impurity(self) -> float:
         """Entropy times rows, in bits."""
         rows = self.rows
-        return sum(own * math.log2(rows / own) for own in self.weights if own)
+        return sum(own * math.log2(rows / own) for own in held(self.weights)[1] if own)
+
+    def present(self) -> list[tuple[int, float]]:
+        """Each class that has rows, with their number."""
+        return [pair for pair in zip(*held(self.weights), strict=True) if pair[1]]
 
     def errors(self, label: int) -> float:
         return self.rows - self.weights[label]
 
     def __add__(self, other: "Stats") -> "ClassCounts":
-        pairs = zip(self.weights, as_counts(other).weights, strict=True)
-        # With many classes most weights are zero. Reusing that object saves memory.
-        return ClassCounts(tuple([a + b if b else a for a, b in pairs]))
+        return ClassCounts(added(self.weights, as_counts(other).weights))
 
 
 @dataclass(frozen=True, slots=True)

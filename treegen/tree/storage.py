@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,13 @@ from treegen.tree.links import Link
 from treegen.tree.migrations import migrate
 from treegen.tree.model import Origin, Tree, fitted_tree
 from treegen.tree.nodes import CategorySplit, Leaf, Member, Node, ThresholdSplit
+from treegen.tree.per_class import (
+    PerClass,
+    Sparse,
+    compacted,
+    held,
+    per_class,
+)
 from treegen.tree.statistics import ClassCounts, Moments, Stats
 from treegen.tree.validation import validate
 from treegen.wording import to_json
@@ -132,12 +140,15 @@ def _changed_fields(record: Any, default: Any, *always: str) -> dict[str, Any]:
 def _node_fields(node: Node) -> dict[str, Any]:
     stats: dict[str, Any]
     if isinstance(node.stats, ClassCounts):
-        stats = {"weights": list(map(_shortest, node.stats.weights))}
+        stats = {"weights": _per_class_field(node.stats.weights, _shortest)}
     else:
         rows, mean, variance = node.stats.rows, node.stats.mean, node.stats.variance
         stats = {"rows": _shortest(rows), "mean": mean, "variance": variance}
     if isinstance(node, Leaf):
-        return node.answer._asdict() | stats
+        if isinstance(node.answer, NumberAnswer):
+            return {"values": node.answer.values, **stats}
+        shares = _per_class_field(node.answer.probabilities, float)
+        return {"label": node.answer.label, "probabilities": shares, **stats}
     test: dict[str, Any]
     if isinstance(node, CategorySplit):
         test = {"groups": node.groups, "fallback": node.fallback}
@@ -150,6 +161,13 @@ def _node_fields(node: Node) -> dict[str, Any]:
         "children": node.children,
         **stats,
     }
+
+
+def _per_class_field(values: PerClass, written: Callable[[float], float]) -> object:
+    labels, amounts = held(values)
+    if isinstance(values, Sparse):
+        return dict(zip(labels, map(written, amounts), strict=True))
+    return list(map(written, amounts))
 
 
 def _shortest(rows: float) -> float:
@@ -179,13 +197,13 @@ def _model(document: dict[str, Any]) -> Model:
     }
     unseen = _typed(document["unseen"], str)
     if "members" not in document:
-        return Tree(_nodes(document, bool(classes)), unseen=unseen, **shared)
+        return Tree(_nodes(document, len(classes)), unseen=unseen, **shared)
     if unseen != Ensemble.unseen:
         raise ValueError("an ensemble cannot abstain")
     cutoff = _typed(document["cutoff"], dict, type(None))
     return Ensemble(
         members=tuple(
-            Member(_nodes(member, False), _typed(member["score"], int))
+            Member(_nodes(member, 0), _typed(member["score"], int))
             for member in _each(document["members"], dict)
         ),
         start=_floats(document["start"]),
@@ -202,8 +220,8 @@ def _model(document: dict[str, Any]) -> Model:
     )
 
 
-def _nodes(holder: dict[str, Any], has_classes: bool) -> tuple[Node, ...]:
-    return tuple([_node(node, has_classes) for node in _each(holder["nodes"], dict)])
+def _nodes(holder: dict[str, Any], n_classes: int) -> tuple[Node, ...]:
+    return tuple([_node(node, n_classes) for node in _each(holder["nodes"], dict)])
 
 
 def _column(stored: dict[str, Any]) -> Column:
@@ -236,14 +254,14 @@ def _with_defaults(stored: Any, default: Any) -> dict[str, Any]:
     return {**json.loads(json.dumps(asdict(default))), **_typed(stored, dict)}
 
 
-def _node(fields: dict[str, Any], has_classes: bool) -> Node:
+def _node(fields: dict[str, Any], n_classes: int) -> Node:
     stats: Stats
-    if has_classes:
-        stats = ClassCounts(_floats(fields["weights"]))
+    if n_classes:
+        stats = ClassCounts(_per_class(fields["weights"], n_classes))
     else:
         stats = Moments(*_floats([fields[key] for key in ("rows", "mean", "variance")]))
     if "children" not in fields:
-        return Leaf(_answer(fields, has_classes), stats)
+        return Leaf(_answer(fields, n_classes), stats)
     shared = (
         _typed(fields["column"], int),
         _each(fields["children"], int),
@@ -256,11 +274,19 @@ def _node(fields: dict[str, Any], has_classes: bool) -> Node:
     return ThresholdSplit(*shared, _float(threshold), stats)
 
 
-def _answer(fields: dict[str, Any], has_classes: bool) -> Answer:
-    if has_classes:
+def _answer(fields: dict[str, Any], n_classes: int) -> Answer:
+    if n_classes:
         label = _typed(fields["label"], int)
-        return ClassAnswer(label, _floats(fields["probabilities"]))
+        return ClassAnswer(label, _per_class(fields["probabilities"], n_classes))
     return NumberAnswer(_floats(fields["values"]))
+
+
+def _per_class(stored: Any, n_classes: int) -> PerClass:
+    if isinstance(_typed(stored, list, dict), list):
+        return compacted(_floats(stored))
+    if not all(key.isdecimal() and int(key) < n_classes for key in stored):
+        raise ValueError("a node counts a class that the tree lacks")
+    return per_class(n_classes, {int(key): _float(x) for key, x in stored.items()})
 
 
 def _typed(value: Any, *types: type) -> Any:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from treegen.columns.cells import spell
-from treegen.tree.answers import ClassAnswer
+from treegen.tree.answers import ClassAnswer, as_class
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
-from treegen.tree.statistics import ClassCounts, Moments
+from treegen.tree.statistics import ClassCounts, Moments, as_counts
 from treegen.wording import counted, percent, rounded
 
 # The smaller of two classes is rare up to this share, given rows enough for a rate.
@@ -23,10 +23,17 @@ def rare_class(tree: Tree) -> int | None:
     return smaller if is_rare and stats.rows >= _ROWS_FOR_RATES else None
 
 
+def leaf_hits(tree: Tree) -> list[tuple[float, float]]:
+    """For each leaf: the training rows that have its label, and all of its rows."""
+    return [
+        (as_counts(node.stats).weights[as_class(node.answer).label], node.stats.rows)
+        for node in tree.nodes
+        if isinstance(node, Leaf)
+    ]
+
+
 def rows_right(tree: Tree) -> float:
-    """The training rows that have their leaf's label."""
-    leaves = tree.node_is_leaf
-    return float(tree.node_counts[leaves, tree.node_classes[leaves]].sum())
+    return math.fsum(hits for hits, _ in leaf_hits(tree))
 
 
 def training_rmse(tree: Tree) -> float:
@@ -58,7 +65,7 @@ class Support:
         if not isinstance(answer, ClassAnswer):
             return ""
         own = stats.weights[answer.label]
-        if self.rare is None and own >= max(stats.weights):
+        if self.rare is None and own >= stats.weights[stats.majority]:
             return self.errors(stats.errors(answer.label))
         label = answer.label if self.rare is None else self.rare
         # A label can come from smoothing alone, with no row of its own in the leaf.

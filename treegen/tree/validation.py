@@ -13,6 +13,9 @@ from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Node, Split
+from treegen.tree.per_class import (
+    held,
+)
 from treegen.tree.statistics import ClassCounts, Stats
 
 _FIRST_SECOND, _LAST_SECOND = to_seconds(datetime.min), to_seconds(datetime.max)
@@ -125,7 +128,7 @@ def _is_sound(tree: Tree, node: Node, width: int) -> bool:
 
 def _are_sound(stats: Stats, n_classes: int) -> bool:
     if isinstance(stats, ClassCounts):
-        amounts, fits = stats.weights, len(stats.weights) == n_classes
+        amounts, fits = held(stats.weights)[1], len(stats.weights) == n_classes
     else:
         amounts, fits = (stats.rows, stats.variance), math.isfinite(stats.mean)
     return fits and all(0 <= amount < math.inf for amount in amounts)
@@ -137,7 +140,7 @@ def _is_possible(answer: Answer, n_classes: int, width: int) -> bool:
     return (
         0 <= answer.label < n_classes
         and len(answer.probabilities) == n_classes
-        and all(0 <= share <= 1 for share in answer.probabilities)
+        and all(0 <= share <= 1 for share in held(answer.probabilities)[1])
     )
 
 

@@ -97,7 +97,7 @@ class Comparison:
         def reply(leaf: Leaf, segment: int) -> Reply:
             return Reply(
                 tree.prediction(leaf),
-                as_class(leaf.answer).probabilities if options.proba else None,
+                tuple(as_class(leaf.answer).probabilities) if options.proba else None,
                 (segment, program.rules[segment - 1]) if options.explain else None,
             )
 

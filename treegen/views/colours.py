@@ -39,7 +39,7 @@ class Colours:
         if not isinstance(stats, ClassCounts):
             return [(0.05 + 0.95 * self._position(node), self.of(node))]
         rows = stats.rows
-        return [(w / rows, class_colour(c)) for c, w in enumerate(stats.weights) if w]
+        return [(w / rows, class_colour(c)) for c, w in stats.present()]
 
     def _position(self, node: Node) -> float:
         assert not isinstance(node.stats, ClassCounts)

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from treegen.tree.model import Tree
-from treegen.tree.statistics import Moments
+from treegen.tree.statistics import Moments, as_counts
 from treegen.tree.support import rare_class, rows_right, training_rmse
 from treegen.views.outline import plain
 from treegen.views.segments import segments
@@ -43,7 +43,8 @@ def training_fit(tree: Tree) -> str:
         )
     right = rows_right(tree)
     # C4.5 shares a row with a blank among leaves, but predicts it from one.
-    about = "about " * bool((tree.node_counts % 1).any())
+    counts = (as_counts(node.stats).present() for node in tree.nodes)
+    about = "about " * any(rows % 1 for own in counts for _, rows in own)
     return (
         f"Training accuracy: {about}{percent(right / total.rows, 1)}, against "
         f"{percent(total.weights[total.majority] / total.rows, 1)} for always "

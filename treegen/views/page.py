@@ -107,11 +107,8 @@ def _nodes(tree: Tree, numbers: dict[str, int]) -> list[dict[str, Any]]:
 def _detail(tree: Tree, stats: Stats) -> list[str]:
     if isinstance(stats, Moments):
         return [f"mean {plain(stats.mean)}"]
-    present = [
-        pair for pair in zip(tree.classes, stats.weights, strict=True) if pair[1]
-    ]
-    present.sort(key=lambda pair: -pair[1])
-    return [f"{plain(label)} ({amount(rows)})" for label, rows in present]
+    present = sorted(stats.present(), key=lambda pair: -pair[1])
+    return [f"{plain(tree.classes[at])} ({amount(rows)})" for at, rows in present]
 
 
 def _codes(item: Item) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def check_options(format: str, depth: int | None, dialect: str | None) -> None:
 
 def notebook_svg(tree: Tree) -> str:
     """As many levels as can be read when the picture is shrunk to fit a cell."""
-    shown = simplify(tree)
+    shown = tree.label_tree
     by_level = Counter(item.depth for item in outline(shown))
     totals = accumulate(by_level[level] for level in range(len(by_level)))
     depth = sum(total <= _NODES_IN_A_NOTEBOOK for total in totals) - 1

@@ -9,6 +9,9 @@ import numpy as np
 
 from treegen.errors import TreegenError
 from treegen.extras import require
+from treegen.tree.per_class import (
+    compacted,
+)
 
 require("sklearn", "sklearn", "from_sklearn")
 
@@ -66,7 +69,9 @@ def _as_leaves(estimator: Any) -> list[Draft]:
     if is_classifier(estimator):
         labels, counts = values.argmax(axis=1), (values * rows[:, None]).round(6)
         return [
-            Draft(ClassAnswer(label, tuple(shares)), ClassCounts(tuple(weights)))
+            Draft(
+                ClassAnswer(label, compacted(shares)), ClassCounts(compacted(weights))
+            )
             for label, shares, weights in zip(
                 labels.tolist(), values.tolist(), counts.tolist(), strict=True
             )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from treegen.columns.arrays import Array, Floats
+from treegen.columns.arrays import Floats
 from treegen.learn import thresholds
 from treegen.learn.classic.candidates import Rules, choose_splits
 from treegen.learn.classic.levels import Level, Multiway
@@ -18,6 +19,9 @@ from treegen.learn.pruning.leaf_limit import best_cuts
 from treegen.tables.examples import Examples
 from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
+from treegen.tree.per_class import (
+    per_class,
+)
 from treegen.tree.statistics import ClassCounts, as_counts
 
 _C45_MIN_LEAF = 2
@@ -105,14 +109,13 @@ def _snap(values: Floats, low: int, high: int) -> int:
 def _to_draft(
     objective: ErrorRate, tree: Multiway, root: Level, limits: dict[int, float]
 ) -> Draft:
-    weights: dict[int, Array] = {}
+    drafts: dict[int, Draft] = {}
     for level in tree.levels(root):
+        own = [Draft() for _ in level.nodes]
+        objective.fill_leaves(own, level.class_weights)
         filled = level.weights > EPSILON * min(1, root.weights[0] / len(root.places))
-        pairs = level.nodes[filled].tolist(), level.class_weights[filled]
-        weights |= zip(*pairs, strict=True)
-    drafts = {node: Draft() for node in weights}
-    objective.fill_leaves(list(drafts.values()), np.array(list(weights.values())))
-    nothing = ClassCounts((0.0,) * objective.n_totals)
+        drafts |= compress(zip(level.nodes.tolist(), own, strict=True), filled)
+    nothing = ClassCounts(per_class(objective.n_totals, {}))
     for node, draft in drafts.items():
         column, first = int(tree.column[node]), int(tree.first[node])
         if column < 0:
@@ -146,13 +149,17 @@ def _keep_best_leaves(objective: ErrorRate, root: Draft, max_leaves: int) -> Non
         return
     position = {draft: at for at, draft in enumerate(drafts)}
     children = [[position[child] for child in draft.children] for draft in drafts]
-    weights = (
-        np.array([as_counts(draft.stats).weights for draft in drafts])
-        * objective.class_weights
+    counts, scale = (
+        [as_counts(draft.stats) for draft in drafts],
+        objective.class_weights,
     )
-    errors = weights.sum(axis=1, keepdims=True) - weights
+    totals = [sum(n * scale[label] for label, n in own.present()) for own in counts]
+
+    def errors(node: int, label: int) -> float:
+        return float(totals[node] - counts[node].weights[label] * scale[label])
+
     labels = [as_class(draft.answer).label for draft in drafts]
-    cuts = best_cuts(children, labels, errors.item, max_leaves)
+    cuts = best_cuts(children, labels, errors, max_leaves)
     for at, split in enumerate(drafts):
         if at in cuts:
             split.children, split.groups = [], []

@@ -13,6 +13,9 @@ from treegen.columns.arrays import Array, Floats
 from treegen.learn.classic.ranks import Ranks
 from treegen.learn.kernels.entropy import EPSILON
 from treegen.learn.kernels.rows import Rows
+from treegen.tree.per_class import (
+    Entries,
+)
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,23 @@ class Level:
     n_classes: int
 
     @cached_property
-    def class_weights(self) -> Floats:
+    def class_weights(self) -> Entries:
+        shape = len(self.nodes), self.n_classes
         cells = self.places * self.n_classes + self.rows.labels
-        counts = np.bincount(cells, self.rows.weights, len(self.nodes) * self.n_classes)
-        return counts.reshape(-1, self.n_classes).astype(np.float64, copy=False)
+        if shape[0] * shape[1] <= 8 * len(cells):
+            table = np.bincount(cells, self.rows.weights, shape[0] * shape[1])
+            return Entries.of(table.reshape(shape).astype(np.float64, copy=False))
+        present, places = np.unique(cells, return_inverse=True)
+        amounts = np.bincount(places, self.rows.weights).astype(np.float64)
+        return Entries(shape, *np.divmod(present, self.n_classes), amounts)
 
     @cached_property
     def weights(self) -> Floats:
-        return self.class_weights.sum(axis=1)  # type: ignore[no-any-return]
+        return self.class_weights.sums()
 
     @cached_property
     def errors(self) -> Floats:
-        return self.weights - self.class_weights.max(axis=1)  # type: ignore[no-any-return]
+        return self.weights - self.class_weights.maxima()
 
     def only(self, keep: Array) -> "Level":
         if keep.all():

@@ -16,6 +16,10 @@ from treegen.training.large.editing import errors_at, thaw, with_root
 from treegen.tree.draft import Draft, preorder
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.per_class import (
+    Entries,
+    per_class,
+)
 from treegen.tree.statistics import ClassCounts
 
 Children = list[tuple[int, ...]]
@@ -133,13 +137,15 @@ class Pruner:
         drafts = thaw(tree, tree.columns)
         weights = counts * self.objective.class_weights
         filled = np.flatnonzero(weights.any(axis=1))
-        self.objective.fill_leaves([drafts[at] for at in filled], weights[filled])
+        self.objective.fill_leaves(
+            [drafts[at] for at in filled], Entries.of(weights[filled])
+        )
         for at, draft in enumerate(drafts):
             # A branch that no row takes answers as its parent would.
             for child in getattr(tree.nodes[at], "children", ()):
                 if not counts[child].any():
                     empty = drafts[child]
-                    empty.stats = ClassCounts((0.0,) * counts.shape[1])
+                    empty.stats = ClassCounts(per_class(counts.shape[1], {}))
                     empty.answer = draft.answer
             if at in cuts:
                 draft.children, draft.groups = [], []
