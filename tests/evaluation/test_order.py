@@ -61,7 +61,8 @@ def test_every_training_row_is_earlier_than_every_test_row(seed):
     order = (Column("t", Kind.NUMBER), keys)
     examples = Examples((), (), "y", (0,), np.zeros(80, np.int32), order=order)
     plan = Plan(folds=4) if seed % 2 else Plan(train_ratio=rng.uniform(0.1, 0.9))
-    splits = list(plan.splits(examples))
+    found = plan.splits(examples)
+    splits = list(map(found.rows, range(found.n_trees)))
     for training, tested in splits:
         assert set(training) == set(np.flatnonzero(keys < keys[tested].min()))
     used = [*splits[0][0], *(row for _, tested in splits for row in tested)]

@@ -32,6 +32,22 @@ def test_each_size_is_what_max_leaves_gives():
         assert size.as_dict() == alone.as_dict()
 
 
+@pytest.mark.parametrize("aim", ["accuracy", "log-loss", "number", "depth"])
+def test_sharing_work_between_sizes_changes_no_tree(aim):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.integers(0, 12, (2200, 3)), columns=[*"abc"])
+    frame["y"] = frame.a * np.sin(frame.b) + frame.c / 2 + rng.normal(size=2200)
+    if aim != "number":
+        frame["y"] = frame.y > 3
+    options = {"log-loss": {"objective": aim}, "depth": {"max_depth": 4}}.get(aim, {})
+    found = treegen.evaluate(frame, sizes=True, train_ratio=0.8, **options)
+    assert len(found.sizes) > 5
+    for size in found.sizes:
+        limit = {"max_leaves": size.max_leaves}
+        alone = treegen.evaluate(frame, train_ratio=0.8, **limit, **options)
+        assert size.tree == alone.tree
+
+
 def test_limits_rise_past_some_that_change_nothing():
     # Parity needs eight leaves, and fewer are no better than one.
     bits = np.random.default_rng(0).integers(0, 2, (800, 3))

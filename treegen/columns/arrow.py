@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 
 def is_text(array: Any) -> bool:
@@ -83,6 +83,19 @@ def text_bytes(texts: Any) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     return np.frombuffer(data or b"", np.uint8)[
         bounds[0] : bounds[-1]
     ], bounds - bounds[0]
+
+
+def cut(data: bytes, edges: ArrayLike, type: Any) -> Any:
+    """The stretches between the edges, as large strings or large binaries."""
+    offsets = np.ascontiguousarray(edges, np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(type, len(offsets) - 1, buffers)
+
+
+def matches(data: bytes, pattern: str) -> bool:
+    """By RE2, which is many times as fast as `re` and releases the interpreter lock."""
+    whole = cut(data, [0, len(data)], pa.large_binary())
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
 
 
 def translate(texts: Any, table: bytes) -> Any:

@@ -1,6 +1,5 @@
 """Which rows train and which test."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Real
@@ -29,12 +28,11 @@ class Splits:
     # A tree learns only from the folds before its own.
     forward: bool = False
 
-    def __iter__(self) -> Iterator[tuple[Indices, Indices]]:
-        """For each tree, the rows that train it and those that test it."""
-        for fold in range(self.n_trees):
-            others = self.folds < fold if self.forward else self.folds != fold
-            training = others & (self.folds != _UNUSED)
-            yield np.flatnonzero(training), np.flatnonzero(self.folds == fold)
+    def rows(self, fold: int) -> tuple[Indices, Indices]:
+        """Those that train this tree, and those that test it."""
+        others = self.folds < fold if self.forward else self.folds != fold
+        training = others & (self.folds != _UNUSED)
+        return np.flatnonzero(training), np.flatnonzero(self.folds == fold)
 
 
 @dataclass(frozen=True)

@@ -70,13 +70,14 @@ class _Segments(NamedTuple):
 
     probabilities: Floats
     weights: Floats
+    totals: Floats  # by leaf
 
     def ranked(self, label: int) -> _Ranked:
         lowest_last, places = np.unique(
             -self.probabilities[:, label], return_inverse=True
         )
         own = self.weights[:, label]
-        others = self.weights.sum(axis=1) - own
+        others = self.totals - own
         sums = np.array([np.bincount(places, part) for part in (own, others)], float)
         return _Ranked(-lowest_last, sums[0], sums[1])
 
@@ -121,7 +122,7 @@ class Scores:
             return None
         total = sum(
             (weights * ((shares**2).sum(axis=1, keepdims=True) - 2 * shares + 1)).sum()
-            for shares, weights in self.trees
+            for shares, weights, _ in self.trees
         )
         halves = 2 if len(self.tallies[0].tree.classes) == 2 else 1
         return max(float(total / self._given[1].sum() / halves), 0.0)
@@ -181,8 +182,8 @@ class Scores:
     @cached_property
     def _given(self) -> tuple[Floats, Floats]:
         """The probabilities that rows got for their own class, and how many did."""
-        shares = [shares[weights > 0] for shares, weights in self.trees]
-        weights = [weights[weights > 0] for _, weights in self.trees]
+        shares = [shares[weights > 0] for shares, weights, _ in self.trees]
+        weights = [weights[weights > 0] for _, weights, _ in self.trees]
         return np.concatenate(shares), np.concatenate(weights)
 
 
@@ -196,7 +197,7 @@ def _segments(tally: Tally, baseline: bool) -> _Segments:
         probabilities[:, :known] = np.divide(root.weights, root.rows or 1)
     else:
         probabilities[:, :known] = tree.probabilities_at(np.flatnonzero(reached))
-    return _Segments(probabilities, weights)
+    return _Segments(probabilities, weights, weights.sum(axis=1))
 
 
 def _running(weights: Floats) -> Floats:

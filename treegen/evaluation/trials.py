@@ -1,6 +1,6 @@
 """Learning on some rows and testing on others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -11,18 +11,23 @@ from treegen.columns.names import find_class
 from treegen.errors import TreegenError
 from treegen.evaluation.plan import Plan, Splits
 from treegen.evaluation.result import Evaluation
-from treegen.evaluation.sizes import across_sizes, part_of
+from treegen.evaluation.sizes import across_sizes
 from treegen.evaluation.tallies import Tally
 from treegen.evaluation.testing import tally_examples, tally_table
 from treegen.importers.opening import is_model_file, open_model
+from treegen.learn.compact.binned import Memo
 from treegen.learn.fitting import Progress, fit
 from treegen.learn.options import LearningOptions
+from treegen.parallel import parallel_map
 from treegen.tables.examples import Examples
 from treegen.tables.locations import reading_for_each
 from treegen.training.driver import read_examples
 from treegen.tree.decisions import decide
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.model import Label, Tree, fitted_tree
+
+# Folds of a larger table are learned in turn, as each holds a copy of the rows.
+_MOST_CELLS_SIDE_BY_SIDE = 5_000_000
 
 
 def evaluate(
@@ -79,12 +84,15 @@ def evaluate(
     if examples.weights is not None:
         examples = examples.take(np.flatnonzero(examples.weights))
     splits = plan.splits(examples) if test is None else None
+    memos: list[Memo | None] = [
+        {} if sizes else None for _ in range(splits.n_trees if splits else 1)
+    ]
 
     def trial(options: LearningOptions, progress: Progress) -> Evaluation:
         if splits is not None:
-            tallies = _hold_out(examples, splits, options, progress)
+            tallies = _hold_out(examples, splits, options, progress, memos)
             return Evaluation(splits.method + note, tallies, named)
-        tree = fit(examples, options, progress)
+        tree = fit(examples, options, progress, memos[0])
         tally = tally_table(tree, test, None, reading, options.weight)
         return Evaluation(f"One tree{note}, on a test table", [tally], named)
 
@@ -124,11 +132,23 @@ def _named_class(
 
 
 def _hold_out(
-    examples: Examples, splits: Splits, options: LearningOptions, progress: Progress
+    examples: Examples,
+    splits: Splits,
+    options: LearningOptions,
+    progress: Progress,
+    memos: Sequence[Memo | None],
 ) -> list[Tally]:
-    tallies = []
-    for at, (training, tested) in enumerate(splits):
-        step = part_of(progress, at, splits.n_trees)
-        tree = fit(examples.take(training), options, step)
-        tallies.append(tally_examples(tree, examples.take(tested)))
-    return tallies
+    done = [0.0] * splits.n_trees
+
+    def tally(fold: int) -> Tally:
+        def advance(share: float) -> None:
+            done[fold] = share
+            progress(sum(done) / len(done))
+
+        training, tested = splits.rows(fold)
+        tree = fit(examples.take(training), options, advance, memos[fold])
+        advance(1.0)
+        return tally_examples(tree, examples.take(tested))
+
+    small = len(examples) * len(examples.columns) <= _MOST_CELLS_SIDE_BY_SIDE
+    return parallel_map(tally, range(splits.n_trees), worthwhile=small)

@@ -10,6 +10,7 @@ from treegen.columns.cells import MISSING, UNSEEN
 from treegen.columns.schema import Column
 from treegen.learn.classic import learner as classic
 from treegen.learn.compact import learner as compact
+from treegen.learn.compact.binned import Memo
 from treegen.learn.examples import prepare
 from treegen.learn.monotone import make_monotone, with_exact_names
 from treegen.learn.objective import ErrorRate, objective_for, one_leaf
@@ -28,12 +29,18 @@ Progress = Callable[[float], None]
 
 
 def fit(
-    examples: Examples, options: LearningOptions, progress: Progress | None = None
+    examples: Examples,
+    options: LearningOptions,
+    progress: Progress | None = None,
+    memo: Memo | None = None,
 ) -> Tree:
-    """Learn from exactly these rows: a category that none of them has is unseen."""
+    """Learn from exactly these rows: a category that none of them has is unseen.
+
+    Calls that differ only in `max_leaves` can share a `memo`, which starts empty.
+    """
     examples = prepare(examples, options)
     options = with_exact_names(options, examples)
-    root = _learn(examples, options, progress or (lambda share: None))
+    root = _learn(examples, options, progress or (lambda share: None), memo)
     tree = Tree(
         *freeze(root, examples.columns),
         label=examples.label,
@@ -45,7 +52,9 @@ def fit(
     return with_blank_shares(tree, blank_shares(examples, tree.columns))
 
 
-def _learn(examples: Examples, options: LearningOptions, progress: Progress) -> Draft:
+def _learn(
+    examples: Examples, options: LearningOptions, progress: Progress, memo: Memo | None
+) -> Draft:
     objective: ErrorRate | SquaredError
     if examples.classes:
         objective = objective_for(examples, options)
@@ -54,7 +63,7 @@ def _learn(examples: Examples, options: LearningOptions, progress: Progress) -> 
     if not examples.columns:
         return one_leaf(examples, objective)
     if options.algorithm == "compact" or isinstance(objective, SquaredError):
-        return compact.learn(examples, objective, options, progress)
+        return compact.learn(examples, objective, options, progress, memo)
     return classic.learn(examples, objective, options, progress)
 
 

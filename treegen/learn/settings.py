@@ -79,6 +79,9 @@ PATCH_SHARE = 0.01
 # Choose the size
 
 FOLDS = 5
+# A large table needs fewer trials: those that hold out this many rows for each trial
+# that the effort allows. More rows no longer change the choice.
+HELD_OUT_ROWS = 2_000
 # The prices that are tried rise from the first figure, by the second as a factor.
 LOWEST_PRICE, PRICE_STEP = 0.1, 1.4
 # A tree with 2.7 times the leaves must have an error rate lower by this much.
@@ -114,6 +117,9 @@ BEAM_LEAVES, BEAM_SUFFICES = 16, 7
 NESTED_DEPTH, NESTED_WIDTH = 4, 4
 # This share of the candidate splits is cut by gain ratio, to isolate pure parts.
 GAIN_RATIO_CANDIDATES = 1 / 3
+# Under a limit on leaves, the room to grow and the price of looking ahead are powers of
+# this, so that neighbouring limits share their work.
+RUNG = 4
 
 # Refine
 

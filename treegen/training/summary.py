@@ -33,7 +33,7 @@ def summarise(tree: Tree, examples: Examples | None, options: LearningOptions) -
     baseline = percent(totals.weights[totals.majority] / totals.rows)
     lines = [
         f"Tree: {size}.",
-        f"Training accuracy: {percent(_training_accuracy(tree, examples))} of "
+        f"Training accuracy: {percent(_training_accuracy(tree, examples, options))} of "
         f"{counted(tree.origin.rows)}, against {baseline} for always answering "
         f"{tree.classes[totals.majority]!r}. For accuracy on new rows, run `treegen "
         "evaluate`.",
@@ -98,8 +98,11 @@ def _describe_one_answer(tree: Tree, answer: int) -> str:
     )
 
 
-def _training_accuracy(tree: Tree, examples: Examples | None) -> float:
-    if examples is None:
-        return rows_right(tree) / tree.origin.rows
+def _training_accuracy(
+    tree: Tree, examples: Examples | None, options: LearningOptions
+) -> float:
+    # C4.5 shares a row with a blank among leaves, but predicts it from one.
+    if examples is None or options.algorithm != "c45":
+        return rows_right(tree) / tree.nodes[0].stats.rows
     is_right = classify(tree, examples) == examples.labels
     return float(np.average(is_right, weights=examples.weights))

@@ -9,10 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Array
+from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.candidates import find_candidates
+from treegen.learn.compact.memo import recalled
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.rows import Rows, Spans, span
+
+# In the order in which they are made: the node, column and bits of each.
+_Splits = tuple[tuple[int, int, Array], ...]
 
 
 class _Leaf(NamedTuple):
@@ -25,7 +30,7 @@ class _Leaf(NamedTuple):
 
 
 class _Partial(NamedTuple):
-    splits: tuple[tuple[int, int, Array], ...]  # node, column, bits
+    splits: _Splits
     leaves: tuple[_Leaf, ...]
 
     @property
@@ -39,20 +44,31 @@ class _Partial(NamedTuple):
 
 def beam_search(data: BinnedExamples, max_leaves: int, width: int) -> TreeBatch:
     """The least loss found within `max_leaves`, and then the fewest leaves."""
+    # A longer search passes through the same rounds, and serves larger limits too.
+    most = max_leaves
+    if data.memo is not None and max_leaves > settings.NESTED_DEPTH:
+        most = settings.BEAM_LEAVES
+    best = recalled(
+        data, ("beam", most, width), lambda: _best_by_size(data, most, width)
+    )
     tree = data.new_tree()
-    best = _Partial((), (_leaf(tree, 0, 0),))
-    beam = [best]
-    for _ in range(max_leaves - 1):
+    for node, column, bits in best[:max_leaves][-1]:
+        tree.split(np.array([node]), np.array([column]), bits[None])
+    return tree
+
+
+def _best_by_size(data: BinnedExamples, max_leaves: int, width: int) -> list[_Splits]:
+    """The best tree within one leaf, within two, and so on while there is a better."""
+    best = _Partial((), (_leaf(data.new_tree(), 0, 0),))
+    beam, found = [best], [best.splits]
+    while len(found) < max_leaves and beam and best.loss:
         grown = _successors(data, beam, width)
         best = min([best, *grown], key=lambda partial: partial.loss)
+        found.append(best.splits)
         # Trees that have the same impurity are nearly always the same tree.
         distinct = {partial.impurity: partial for partial in reversed(grown)}
         beam = [distinct[key] for key in sorted(distinct)[:width]]
-        if not (beam and best.loss):
-            break
-    for node, column, bits in best.splits:
-        tree.split(np.array([node]), np.array([column]), bits[None])
-    return tree
+    return found
 
 
 def _successors(

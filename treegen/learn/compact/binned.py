@@ -1,7 +1,9 @@
 """The training set in the form that every stage works on."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
 
 NO_LIMIT = 1 << 30
+
+Memo = dict[Hashable, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,8 @@ class BinnedExamples:
     effort: settings.Effort
     # For the splits just above `max_depth`, if it is not `criterion`.
     last_criterion: Criterion | None = None
+    # See memo.py.
+    memo: Memo | None = None
 
     @classmethod
     def of(
@@ -55,8 +61,9 @@ class BinnedExamples:
         (totals,) = objective.add_up(rows)
         unit = float(totals.sum() / objective.count(totals))
         category_unit = float(totals @ objective.row_weights / totals.sum())
-        depths = (options.max_depth, options.max_leaves and options.max_leaves - 1)
-        depth = min((depth for depth in depths if depth is not None), default=NO_LIMIT)
+        depth = NO_LIMIT if options.max_depth is None else options.max_depth
+        if (options.max_leaves or NO_LIMIT) <= settings.NESTED_DEPTH:
+            depth = min(depth, (options.max_leaves or 0) - 1)
         # Gain ratio cuts off small parts, which wastes levels when there are few.
         is_shallow = (options.max_depth or NO_LIMIT) < math.log2(totals.sum() / unit)
         criterion = Criterion(
@@ -99,13 +106,17 @@ class BinnedExamples:
 
     @property
     def is_limited(self) -> bool:
-        return self.max_depth < NO_LIMIT  # a limit on leaves also limits the depth
+        return min(self.max_depth, self.max_leaves) < NO_LIMIT
 
     @property
     def room(self) -> int:
         """The leaves to grow. Growing past a limit gives pruning a choice."""
-        limited = self.max_leaves < NO_LIMIT
-        return 2 * self.max_leaves + 16 if limited else settings.MOST_LEAVES
+        if self.max_leaves == NO_LIMIT:
+            return settings.MOST_LEAVES
+        room = 2 * self.max_leaves + 16
+        if self.effort.cells:
+            return int(settings.RUNG ** math.ceil(math.log(room, settings.RUNG)))
+        return room
 
     def row_counts(self) -> Floats:
         return (

@@ -54,7 +54,7 @@ def bin_columns(
         place_in_bins(array, bins.edges, codes[at])
         return bins, len(bins.edges) + 1
 
-    pairs = parallel_map(encode, range(len(codes)), worthwhile=codes.size > 200_000)
+    pairs = parallel_map(encode, range(len(codes)), worthwhile=len(strata) > 20_000)
     ordered = np.array([column.kind.is_ordered for column in examples.columns])
     n_codes = np.array([count for _, count in pairs], np.int64)
     return BinnedColumns(codes, n_codes, ordered), [bins for bins, _ in pairs]

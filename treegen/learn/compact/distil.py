@@ -13,6 +13,7 @@ from treegen.columns.arrays import Array, Floats
 from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.boosting import boosted_scores
+from treegen.learn.compact.memo import recalled
 from treegen.learn.kernels.rows import LEVELS, Rows
 from treegen.learn.objective import LogLoss
 from treegen.learn.squared_error import SquaredError
@@ -22,16 +23,17 @@ def with_synthetic_rows(
     data: BinnedExamples, objective: LogLoss | SquaredError, n_new: int
 ) -> BinnedExamples:
     """The real rows, then `n_new` synthetic ones that hold most of the weight."""
-    random, real = np.random.default_rng(0), data.rows
-    codes = _recombine(data, n_new, random)
-    scores = boosted_scores(data, objective, codes, random)
+    real = data.rows
+    # The boosted trees have a depth of their own.
+    codes, new = recalled(
+        replace(data, max_depth=0),
+        ("distil", n_new),
+        lambda: _synthetic_rows(data, objective, n_new),
+    )
     ratio = settings.VOTES * n_new / real.weights.sum()
     if isinstance(objective, LogLoss):
-        new = _votes(objective.shares(scores), random)
         factor = ratio * settings.REAL_SHARE / (1 - settings.REAL_SHARE)
     else:
-        levels = np.rint(scores[0].clip(0, 1) * LEVELS)
-        new = Rows(np.arange(n_new), levels, np.full(n_new, float(settings.VOTES)))
         factor = max(ratio * settings.NUMBER_REAL_WEIGHT, settings.VOTES)
     rows = Rows(
         np.append(real.ids, new.ids + len(real.ids)).astype(np.uint32),
@@ -54,6 +56,18 @@ def with_synthetic_rows(
             min_leaf_weights=least,
         ),
     )
+
+
+def _synthetic_rows(
+    data: BinnedExamples, objective: LogLoss | SquaredError, n_new: int
+) -> tuple[Array, Rows]:
+    random = np.random.default_rng(0)
+    codes = _recombine(data, n_new, random)
+    scores = boosted_scores(data, objective, codes, random)
+    if isinstance(objective, LogLoss):
+        return codes, _votes(objective.shares(scores), random)
+    levels = np.rint(scores[0].clip(0, 1) * LEVELS)
+    return codes, Rows(np.arange(n_new), levels, np.full(n_new, float(settings.VOTES)))
 
 
 def _votes(shares: Floats, random: np.random.Generator) -> Rows:

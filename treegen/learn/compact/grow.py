@@ -8,6 +8,7 @@ import numpy as np
 from treegen.columns.arrays import Array
 from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples
+from treegen.learn.compact.memo import recalled_tree
 from treegen.learn.compact.packing import packing
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.rows import Spans
@@ -21,10 +22,18 @@ def grow_tree(
     max_leaves: float,
     progress: Callable[[float], None] | None = None,
 ) -> TreeBatch:
-    tree, pairs = data.new_tree(), data.effort.cells > 0
-    return grow(
-        data, tree, tree.roots, max_leaves=max_leaves, pairs=pairs, progress=progress
-    )
+    def grown() -> TreeBatch:
+        tree, pairs = data.new_tree(), data.effort.cells > 0
+        return grow(
+            data,
+            tree,
+            tree.roots,
+            max_leaves=max_leaves,
+            pairs=pairs,
+            progress=progress,
+        )
+
+    return recalled_tree(data, ("grow", max_leaves), grown)
 
 
 def grow(

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from treegen.learn import settings
-from treegen.learn.compact.binned import BinnedExamples
+from treegen.learn.compact.binned import BinnedExamples, Memo
 from treegen.learn.compact.bins import bin_columns
 from treegen.learn.compact.clean import is_clean_rule, possible_clean_rules
 from treegen.learn.compact.for_classes import learn_classes
@@ -26,12 +27,14 @@ def learn(
     objective: ErrorRate | SquaredError,
     options: LearningOptions,
     progress: Callable[[float], None],
+    memo: Memo | None,
 ) -> Draft:
     rows, unit = objective.rows(examples), weight_of_a_row(examples)
     binned, bins = bin_columns(
         examples, objective.strata(rows), pool_rare=options.prune
     )
     data = BinnedExamples.of(examples, binned, rows, objective, options)
+    data = replace(data, memo=memo)
     if isinstance(objective, SquaredError) and options.prune and not data.is_tiny:
         data = data.for_objective(objective, settings.NUMBER_MIN_ROWS)
     finish = partial(unbin, examples, rows, binned, bins, min_leaf=options.min_leaf)

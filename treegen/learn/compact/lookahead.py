@@ -6,6 +6,7 @@ from treegen.columns.arrays import Array
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.candidates import find_candidates
 from treegen.learn.compact.grow import grow, open_leaves
+from treegen.learn.compact.memo import recalled_tree
 from treegen.learn.compact.prune import prune
 from treegen.learn.compact.trees import TreeBatch
 
@@ -15,9 +16,13 @@ def look_ahead(data: BinnedExamples, leaf_price: float, *widths: int) -> TreeBat
 
     They are finished greedily, or by looking ahead again with the further widths.
     """
-    tree = data.new_tree()
-    _finish(data, tree, tree.roots, leaf_price, widths)
-    return tree
+
+    def grown() -> TreeBatch:
+        tree = data.new_tree()
+        _finish(data, tree, tree.roots, leaf_price, widths)
+        return tree
+
+    return recalled_tree(data, ("look ahead", leaf_price, widths), grown)
 
 
 def _finish(

@@ -8,7 +8,7 @@ import numpy as np
 from treegen.learn import settings
 from treegen.learn.compact import effort
 from treegen.learn.compact.beam import beam_search
-from treegen.learn.compact.binned import BinnedExamples
+from treegen.learn.compact.binned import NO_LIMIT, BinnedExamples
 from treegen.learn.compact.lookahead import look_ahead
 from treegen.learn.compact.prune import limit_leaves, prune, pruning_path
 from treegen.learn.compact.refine import refine
@@ -24,7 +24,9 @@ def search(
     prune(data, tree, size.price)
     if size.is_limited or _is_deepest(data, greedy):
         binds = size.is_limited or _is_deepest(data, tree)
-        within = least_loss(data, data.recounted(greedy), size.price, data.max_leaves)
+        # Searching reorders the rows, which the other trees then could not use.
+        start = greedy if binds else data.recounted(greedy)
+        within = least_loss(data, start, size.price, data.max_leaves)
         if binds or _is_clearly_better(data, within, tree, size.price):
             return within, True
     return _looked_ahead(data, greedy, tree, size.price), False
@@ -35,34 +37,46 @@ def least_loss(
 ) -> TreeBatch:
     """The tree with the least training loss that is found, then the fewest leaves."""
     data, max_leaves = data.for_least_loss(), min(max_leaves, data.max_leaves)
+    # Under a limit on leaves, refining them all gains nothing on new rows.
+    refines_each = data.max_leaves == NO_LIMIT
     trees = []
     for tree in _searches(data, greedy, price, max_leaves):
         prune(data, tree, price / 2)
         limit_leaves(tree, max_leaves)
-        if tree.total_loss:
-            refine(data, tree, 0.0, effort.passes(data, tree))
+        if refines_each:
+            _refine(data, tree)
         trees.append(tree)
         is_small = tree.n_leaves <= settings.BEAM_SUFFICES
         if tree is not greedy and is_small and not tree.total_loss:
             break
-    return min(trees, key=lambda tree: (tree.total_loss, tree.n_leaves))
+    best = min(trees, key=lambda tree: (tree.total_loss, tree.n_leaves))
+    if not refines_each:
+        _refine(data, best)
+    return best
+
+
+def _refine(data: BinnedExamples, tree: TreeBatch) -> None:
+    if tree.total_loss:
+        refine(data, tree, 0.0, effort.passes(data, tree))
 
 
 def _searches(
     data: BinnedExamples, greedy: TreeBatch, price: float, max_leaves: int
 ) -> Iterator[TreeBatch]:
     """The cheapest first. The caller prunes each in place."""
-    n_candidates = effort.candidates(data, greedy, price)
+    # Where loss remains, a lower price may find a tree that the limit suits better.
+    prices = [price, price / 4] if greedy.total_loss else [price]
+    if data.max_leaves < NO_LIMIT:
+        prices = [settings.RUNG ** round(math.log(price / 2, settings.RUNG))]
+    n_candidates = effort.candidates(data, greedy, prices[0]) // len(prices)
     width = effort.beam_width(data, greedy)
     yield greedy
     n_leaves = min(max_leaves, 2 * greedy.n_leaves)
     if width >= 2 and 2 <= n_leaves <= settings.BEAM_LEAVES:
         yield beam_search(data, n_leaves, width)
-    # Where loss remains, a lower price may find a tree that the limit suits better.
-    prices = [price, price / 4] if greedy.total_loss else [price]
     if greedy.total_loss and (widths := effort.nested_widths(data)):
         yield look_ahead(data, price / 2, *widths)
-    if (n_candidates := n_candidates // len(prices)) >= 2:
+    if n_candidates >= 2:
         yield from (look_ahead(data, each, n_candidates) for each in prices)
 
 

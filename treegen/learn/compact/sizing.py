@@ -14,6 +14,7 @@ from treegen.learn import settings
 from treegen.learn.compact import effort
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.grow import grow
+from treegen.learn.compact.memo import recalled
 from treegen.learn.compact.prune import pruning_path
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.rows import Rows
@@ -137,11 +138,16 @@ def _is_noise(data: BinnedExamples, greedy: TreeBatch, held_out_rate: float) -> 
     """Neither the first split nor the folds do better than chance allows."""
     loss = greedy.loss[0] / data.unit
     saved = loss - held_out_rate * greedy.weight[0] / data.unit
-    return not has_clear_split(data, greedy) and bool(saved < 2 * math.sqrt(loss))
+    return bool(saved < 2 * math.sqrt(loss)) and not has_clear_split(data, greedy)
 
 
 def _cross_validate(data: BinnedExamples, prices: Floats, n_trials: int) -> Floats:
     """The loss per held-out row at each price, from `n_trials` greedy trees."""
+    key = "folds", prices.tobytes(), n_trials, data.room
+    return recalled(data, key, lambda: _held_out_rates(data, prices, n_trials)).copy()
+
+
+def _held_out_rates(data: BinnedExamples, prices: Floats, n_trials: int) -> Floats:
     held = _held_out_weights(data, n_trials)
     trees = data.new_trees(data.rows.weights - held)
     grow(data, trees, trees.roots, max_leaves=data.room, pairs=True)

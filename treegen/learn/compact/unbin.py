@@ -14,10 +14,13 @@ from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.partition import codes_present
 from treegen.learn.kernels.rows import BinnedColumns, Rows
 from treegen.learn.objective import Objective
+from treegen.parallel import parallel_map
 from treegen.tables.examples import Examples
 from treegen.tree.draft import Draft, freeze, preorder
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
+
+_ROWS_FOR_THREADS = 500_000
 
 # `unbin`, given all but the tree.
 Unbin = Callable[[TreeBatch], tuple[Draft, dict[Draft, int]]]
@@ -122,7 +125,7 @@ def _describe_thresholds(
         blanks.any(axis=1), blanks.argmax(axis=1), tree.weight[children].argmax(axis=1)
     )
 
-    boundaries = []
+    coarse = []
     by_split = (splits, tree.column[splits], children, gaps, missing)
     for node, column, pair, gap, way in zip(
         *(a.tolist() for a in by_split), strict=True
@@ -136,8 +139,9 @@ def _describe_thresholds(
             low, high = (bins[column].edges.item(code - 1) for code in gap)
             draft.threshold = thresholds.between(examples.columns[column], low, high)
         else:
-            boundaries.append(Boundary.of(tree, draft, pair, gap))
-    return boundaries
+            coarse.append((draft, pair, gap))
+    large = len(examples) > _ROWS_FOR_THREADS
+    return parallel_map(lambda own: Boundary.of(tree, *own), coarse, worthwhile=large)
 
 
 def _keep_whole(examples: Examples, splits: list[Draft]) -> None:

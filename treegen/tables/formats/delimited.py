@@ -9,9 +9,7 @@ from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from treegen.columns import arrow
@@ -144,9 +142,7 @@ class _Quoting:
         """Every quoted cell is closed, and has no space in front."""
         if self.mark.encode() not in data:
             return True
-        buffers = [None, pa.py_buffer(np.array([0, len(data)])), pa.py_buffer(data)]
-        whole = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
-        return bool(pc.match_substring_regex(whole, self._regular)[0].as_py())
+        return arrow.matches(data, self._regular)
 
     def whole_rows(self, data: bytes) -> int:
         """The length of the complete rows with which `data` starts."""

@@ -13,6 +13,7 @@ import pyarrow.json
 from treegen.columns import arrow
 from treegen.columns.arrays import unwrap
 from treegen.errors import TreegenError
+from treegen.tables.formats.json_scanning import has_only_keys, value_texts
 from treegen.tables.formats.source import Block, Job, Source, in_order
 from treegen.tables.formats.text import Text
 from treegen.tables.limits import EXACT_INTEGERS, check_width
@@ -26,8 +27,10 @@ _SPELLINGS = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str
 
 def open_json(text: Text) -> Source:
     # A key may first appear on any line, so finding the names takes a pass.
-    found = in_order(piece.names for piece in _pieces(text))
-    names = list(dict.fromkeys(name for some in found for name in some))
+    names: list[str] = []
+    searches = (partial(piece.names, names) for piece in _pieces(text))
+    for found in in_order(searches):
+        names = list(dict.fromkeys(names + found))
     if not names:
         raise TreegenError(f"{text.name} is empty.")
 
@@ -53,7 +56,10 @@ class _Piece:
     ) -> None:
         self.text, self.line, self.data, self.is_array = text, line, data, is_array
 
-    def names(self) -> list[str]:
+    def names(self, known: list[str]) -> list[str]:
+        """At least those that are not `known`."""
+        if known and has_only_keys(self.data, known):
+            return []
         if (table := self._table()) is not None:
             return list(table.column_names)
         names = list({name: None for _, row in self._rows(_VALUES) for name in row})
@@ -70,6 +76,7 @@ class _Piece:
             columns = [found.get(name, absent).combine_chunks() for name in names]
             if not any(pa.types.is_floating(t) for t in table.schema.types):
                 return Block(columns)
+            return Block(columns, written=partial(self._spelled, names, columns))
         return Block(columns, written=partial(self._written, names))
 
     def _table(self) -> Any:
@@ -118,6 +125,16 @@ class _Piece:
 
     def _fault(self, source: str, position: int, problem: str) -> TreegenError:
         return self.text.fault(self.line + source.count("\n", 0, position), problem)
+
+    def _spelled(self, names: list[str], columns: list[Any]) -> list[Any]:
+        """Arrow's columns, with each decimal as it was written."""
+        floats = [
+            n
+            for n, c in zip(names, columns, strict=True)
+            if pa.types.is_floating(c.type)
+        ]
+        texts = value_texts(self.data, floats)
+        return [texts.get(name, own) for name, own in zip(names, columns, strict=True)]
 
     def _written(self, names: list[str]) -> list[Any]:
         rows = []

@@ -15,10 +15,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import platformdirs
-
 from treegen.errors import TreegenError
-from treegen.files import replacing
+from treegen.files import cache_folder, replacing
 
 
 @cache
@@ -53,7 +51,7 @@ def object_files(modules: Sequence[str]) -> list[bytes]:
         except (OSError, TreegenError):
             logging.getLogger("treegen").warning(
                 "Cannot keep the result in %s. Set NUMBA_CACHE_DIR to another folder.",
-                paths[module].parents[1],
+                cache_folder(),
             )
             break
     return [codes[module] for module in modules]
@@ -83,8 +81,7 @@ def _folder(module: str) -> Path:
     own = Path(str(sys.modules[module].__file__))
     sources = {own, *own.parent.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")}
     version = _digest(b"".join(path.read_bytes() for path in sorted(sources)))
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-    return Path(root, "treegen", f"{own.stem}-{version}")
+    return cache_folder() / f"{own.stem}-{version}"
 
 
 def _digest(content: bytes) -> str:
