@@ -166,6 +166,7 @@ DIALECTS = {
         quotes=_BACKTICKS,
         strings=Strings(escape="' || char({code}) || '"),
         as_text="CAST({x} AS TEXT)",
+        trim="TRIM({x})",
         exactly="{x} COLLATE BINARY",
         # The plus sign stops SQLite from converting either side.
         among_numerals="+{x} IN ({numbers})",

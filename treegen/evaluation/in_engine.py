@@ -177,8 +177,9 @@ class TreeInEngine:
         listed = ", ".join(f"{item} AS s{at}" for at, item in enumerate(sums))
         most = min(MOST_STRATA * (tree.n_leaves + 1) + 1, 2**31 - 1)
         columns: list[list[Any]] = [[] for _ in (*keys, *sums)]
-        for arrays in relation.batches(
-            f"SELECT {grouping}, {listed} FROM ({relation.select(items, where)}) AS t "
+        rows = relation.select_to_group(items, where)
+        for arrays in relation.parallel_batches(
+            f"SELECT {grouping}, {listed} FROM ({rows}) AS t "
             f"GROUP BY {grouping} LIMIT {most}"
         ):
             for column, array in zip(columns, arrays, strict=True):

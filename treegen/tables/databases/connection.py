@@ -92,10 +92,14 @@ class Database(ABC):
         self.connection.close()
 
     def _batches(self, cursor: Any) -> Iterator[list[Row]]:
-        size = _CELLS_PER_BATCH // max(len(cursor.description or ()), 4) + 1
+        size = rows_in_a_batch(len(cursor.description or ()))
         with self.reporting():
             while batch := cursor.fetchmany(size):
                 yield list(batch)
+
+
+def rows_in_a_batch(n_columns: int) -> int:
+    return _CELLS_PER_BATCH // max(n_columns, 4) + 1
 
 
 @contextmanager

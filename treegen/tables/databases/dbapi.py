@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from treegen.columns import arrow
 from treegen.columns.cells import spell
-from treegen.tables.databases.connection import Database
+from treegen.tables.databases.connection import Database, Row
 from treegen.tables.databases.relation import Relation
 
 
@@ -21,8 +21,10 @@ class DbApiRelation(Relation):
 
     def batches(self, sql: str) -> Iterator[list[Any]]:
         with self.database.query(sql) as result:
-            for rows in result.batches:
-                yield [self.array(cells) for cells in zip(*rows, strict=True)]
+            yield from map(self.columns, result.batches)
+
+    def columns(self, rows: Sequence[Row]) -> list[Any]:
+        return [self.array(cells) for cells in zip(*rows, strict=True)]
 
     def array(self, cells: Sequence[Any]) -> Any:
         """One column of a batch. Cells that share no Arrow type become text."""

@@ -4,15 +4,26 @@ A pooler such as pgbouncer hands the server's session to other clients afterward
 nothing here outlasts the transaction: no SET, no setseed and no prepared statement.
 """
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from datetime import UTC, date, datetime
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
+from treegen.dialects.engines import DIALECTS
+from treegen.dialects.quoting import quote_text
 from treegen.extras import require
-from treegen.tables.databases.connection import SECONDS_TO_CONNECT, Database, opening
+from treegen.tables.databases.connection import (
+    SECONDS_TO_CONNECT,
+    Database,
+    DatabaseError,
+    Row,
+    opening,
+    rows_in_a_batch,
+)
 from treegen.tables.databases.dbapi import DbApiRelation
-from treegen.tables.databases.relation import ColumnType, Field, Relation
+from treegen.tables.databases.relation import Batches, ColumnType, Field, Relation
 from treegen.tables.databases.urls import DatabaseUrl
 
 _TYPES = {
@@ -26,6 +37,15 @@ _TYPES = {
 }
 # By pg_type.typcategory: strings, enums and network addresses.
 _TYPE_CATEGORIES = dict.fromkeys("SEI", ColumnType.TEXT)
+_ROWS_IN_A_CHUNK = 200
+# Whether a table has parts. It gives no row for one that may hold foreign rows.
+_OWN_TABLE = """
+SELECT relhassubclass FROM pg_catalog.pg_class
+WHERE oid = {name}::regclass AND relkind IN ('r', 'm', 'p') AND NOT (
+  relhassubclass AND EXISTS (
+    SELECT FROM pg_catalog.pg_foreign_table JOIN pg_catalog.pg_inherits
+    ON ftrelid = inhrelid))
+"""
 
 
 def open_database(url: DatabaseUrl) -> Database:
@@ -87,6 +107,9 @@ class PostgresDatabase(Database):
         "WHERE table_schema = ANY (current_schemas(false))"
     )
 
+    # The rows of `stream`. While they are open, they hold the connection's lock.
+    _streamed: Generator[Row, None, None] | None = None
+
     def relation(self, sql: str, name: str) -> Relation:
         return PostgresRelation(self, sql, name)
 
@@ -107,6 +130,7 @@ class PostgresDatabase(Database):
             self.connection.execute("; ".join([*statements, "SAVEPOINT treegen"]))
 
     def open_cursor(self) -> Any:
+        self._end_stream()
         # Only a named cursor leaves the rows on the server.
         return self.connection.cursor(name="treegen")
 
@@ -115,7 +139,33 @@ class PostgresDatabase(Database):
         # After a failed query, the transaction and its snapshot go on from here.
         self.connection.execute("ROLLBACK TO treegen")
 
+    def stream(self, sql: str) -> Generator[list[Row], None, None]:
+        """As `query`, without the server's cursor, which forbids a parallel plan."""
+        import psycopg
+
+        chunk = _ROWS_IN_A_CHUNK if psycopg.capabilities.has_stream_chunked() else 1
+        self._end_stream()
+        self._streamed = rows = self.connection.cursor().stream(sql, size=chunk)
+        try:
+            with self.reporting():
+                for first in rows:
+                    yield [first, *islice(rows, rows_in_a_batch(len(first)))]
+            assert self._streamed is rows, "another query cut this one short"
+        finally:
+            if self._streamed is rows:
+                self._end_stream()
+
+    def _end_stream(self) -> None:
+        """A reader that stops at an error leaves its rows open."""
+        if rows := self._streamed:
+            self._streamed = None
+            # An error here, as from a lost connection, would hide the first one.
+            with suppress(Exception):
+                rows.close()
+                self.connection.execute("ROLLBACK TO treegen")
+
     def close(self) -> None:
+        self._end_stream()
         # A pooler would discard a session that was left inside a transaction.
         with closing(self.connection):
             self.connection.rollback()
@@ -123,6 +173,7 @@ class PostgresDatabase(Database):
 
 class PostgresRelation(DbApiRelation):
     dialect, engine = "postgres", "PostgreSQL"
+    database: PostgresDatabase
 
     def describe(self) -> list[Field]:
         columns = self.driver_types()
@@ -141,8 +192,38 @@ class PostgresRelation(DbApiRelation):
         }
         return [Field(name, *types[oid]) for name, oid in columns]
 
+    def parallel_batches(self, sql: str) -> Batches:
+        return map(self.columns, self.database.stream(sql))
+
+    def sample_batches(self, sql: str) -> Batches:
+        return self.parallel_batches(sql) if self._address else self.batches(sql)
+
+    def select_to_group(self, items: Sequence[str], rest: str = "") -> str:
+        # The planner expects a group for nearly every row of a large CASE, and would
+        # sort them all. Of a union it knows nothing, so each worker counts its own.
+        none = self.select(items, "WHERE FALSE")
+        return f"{self.select(items, rest)} UNION ALL {none}"
+
     def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
-        # The hash is a signed 64-bit integer.
-        uniform = f"hashint8extended(row_number() OVER (), {seed}) / 2 ^ 64 + 0.5"
-        rows = f"(SELECT t.*, {uniform} AS treegen_random FROM {self.sql} AS t)"
-        return self.select(items, f"WHERE treegen_random < {chance}", rows)
+        # Each hash is a signed 64-bit integer.
+        taken = f"/ 2 ^ 64 + 0.5 < {chance}"
+        if self._address:
+            # Unlike its number, a row's address is the same for every worker.
+            part = " + t.tableoid::int8 * 1000003" * ("tableoid" in self._address)
+            hashed = f"hashtidextended(t.ctid, {seed}{part})"
+            rest = f"WHERE {hashed} {taken} ORDER BY {self._address}"
+            return self.select(items, rest)
+        hashed = f"hashint8extended(row_number() OVER (), {seed})"
+        rows = f"(SELECT t.*, {hashed} AS treegen_random FROM {self.sql} AS t)"
+        return self.select(items, f"WHERE treegen_random {taken}", rows)
+
+    @cached_property
+    def _address(self) -> str:
+        """The columns that locate a row, if this is a table of the server's own."""
+        name = quote_text(DIALECTS[self.dialect], self.sql)
+        # It fails for a query or a view, and with rights to only some of the columns.
+        with suppress(DatabaseError):
+            self.database.rows(self.select(["hashtidextended(t.ctid, 0)"], "LIMIT 0"))
+            for (has_parts,) in self.database.rows(_OWN_TABLE.format(name=name)):
+                return "t.tableoid, t.ctid" if has_parts else "t.ctid"
+        return ""

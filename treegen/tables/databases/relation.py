@@ -26,6 +26,9 @@ from treegen.tables.formats.source import Block, Source
 CELLS_PER_BATCH = 1 << 20
 _FIRST_SECOND, _LAST_SECOND = to_seconds(datetime.min), to_seconds(datetime.max)
 
+# The columns of a query's result, some rows at a time.
+Batches = Iterator[list[Any]]
+
 
 class ColumnType(Enum):
     """A column's type in the schema, as far as treegen tells types apart."""
@@ -78,8 +81,15 @@ class Relation(ABC):
     def describe(self) -> list[Field]: ...
 
     @abstractmethod
-    def batches(self, sql: str) -> Iterator[list[Any]]:
-        """The columns of a query's result, some rows at a time."""
+    def batches(self, sql: str) -> Batches: ...
+
+    def parallel_batches(self, sql: str) -> Batches:
+        """As `batches`, for a query whose result does not depend on the rows' order."""
+        return self.batches(sql)
+
+    def sample_batches(self, sql: str) -> Batches:
+        """As `batches`, for a query of `select_sample`."""
+        return self.batches(sql)
 
     @abstractmethod
     def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
@@ -107,6 +117,10 @@ class Relation(ABC):
         listed = ", ".join(f"{item} AS c{at}" for at, item in enumerate(items))
         return f"SELECT {listed} FROM {rows or self.sql} AS t {rest}"
 
+    def select_to_group(self, items: Sequence[str], rest: str = "") -> str:
+        """As `select`, for rows that fall into few groups."""
+        return self.select(items, rest)
+
     def column(self, at: int) -> str:
         return "t." + quote_name(DIALECTS[self.dialect], self.fields[at].name)
 
@@ -128,12 +142,16 @@ class Relation(ABC):
 
     def source(self, rest: str = "", skipped: Container[int] = ()) -> Source:
         """The rows that `rest` of the query leaves. `skipped` columns are all NULL."""
-        return self._source(partial(self.select, rest=rest), skipped)
+        return self._source(
+            lambda items: self.batches(self.select(items, rest)), skipped
+        )
 
     def sample(self, chance: str, seed: int, skipped: Container[int]) -> Source:
         """`chance` is SQL for the chance that a row is taken."""
-        query = partial(self.select_sample, chance=chance, seed=seed)
-        return self._source(query, skipped)
+        return self._source(
+            lambda items: self.sample_batches(self.select_sample(items, chance, seed)),
+            skipped,
+        )
 
     def source_to_score(self) -> Source:
         """All rows, each cell both as its value and as the engine prints it."""
@@ -151,10 +169,10 @@ class Relation(ABC):
             written = [printed.get(at, array) for at, array in enumerate(cells)]
             return Block(values, written=lambda: written)
 
-        return self._source_of(lambda: sql, block)
+        return self._source_of(lambda: self.batches(sql), block)
 
     def _source(
-        self, query: Callable[[list[str]], str], skipped: Container[int]
+        self, query: Callable[[list[str]], Batches], skipped: Container[int]
     ) -> Source:
         fields = self.fields
         fetched = [at for at in range(len(fields)) if at not in skipped] or [0]
@@ -168,12 +186,12 @@ class Relation(ABC):
         return self._source_of(lambda: query(list(map(self.cell, fetched))), block)
 
     def _source_of(
-        self, query: Callable[[], str], block: Callable[[list[Any]], Block]
+        self, query: Callable[[], Batches], block: Callable[[list[Any]], Block]
     ) -> Source:
         return Source(
             self.name,
             self.names,
-            lambda: (partial(block, arrays) for arrays in self.batches(query())),
+            lambda: (partial(block, arrays) for arrays in query()),
             declared={
                 at: Column(field.name, Kind.CATEGORY)
                 for at, field in enumerate(self.fields)
@@ -189,14 +207,12 @@ class Relation(ABC):
         [[counts]] = self.batches(f"SELECT COUNT(*) FROM ({some}) AS t")
         return bool(counts[0].as_py() > n_rows)
 
-    def grouped(
-        self, items: Sequence[str], most: int | None = None
-    ) -> Iterator[list[Any]]:
+    def grouped(self, items: Sequence[str], most: int | None = None) -> Batches:
         """Each different row of `items`, and last how many rows have it."""
         names = ", ".join(f"c{at}" for at in range(len(items)))
-        rows = f"({self.select(items)}) AS t"
+        rows = f"({self.select_to_group(items)}) AS t"
         limit = "" if most is None else f"LIMIT {most}"
-        return self.batches(
+        return self.parallel_batches(
             f"SELECT {names}, COUNT(*) FROM {rows} GROUP BY {names} {limit}"
         )
 
@@ -216,7 +232,7 @@ class Relation(ABC):
             self.key(at) if self.fields[at].type is ColumnType.TEXT else self.cell(at)
             for at in positions
         ]
-        for *columns, counts in self.batches(
+        for *columns, counts in self.parallel_batches(
             f"SELECT {', '.join(names)}, COUNT(*) FROM ({self.select(cells)}) AS t "
             f"GROUP BY GROUPING SETS ({sets}) LIMIT {most}"
         ):
