@@ -122,7 +122,7 @@ def test_folds_and_sizes_agree_with_scikit_learn_s_own(monkeypatch):
     def model(max_leaves):
         return DecisionTreeRegressor(max_leaf_nodes=max_leaves or 12, random_state=0)
 
-    def fit(examples, options, progress):
+    def fit(examples, options, progress, memo):
         names = [column.name for column in examples.columns]
         frame = pd.DataFrame(dict(zip(names, examples.arrays, strict=True)))
         return treegen.from_sklearn(

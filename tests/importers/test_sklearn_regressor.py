@@ -76,7 +76,7 @@ def test_every_view_shows_the_numbers(fitted, format):
         table = (
             pd.read_csv(io.StringIO(view))
             if is_text
-            else pd.read_excel(io.BytesIO(view))
+            else pd.read_excel(io.BytesIO(view), engine="openpyxl")
         )
         assert sorted(table.answer) == pytest.approx(sorted(set(model.predict(homes))))
     else:

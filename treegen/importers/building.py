@@ -18,6 +18,9 @@ from treegen.tree.floats import last_passing
 from treegen.tree.nodes import Member
 from treegen.tree.statistics import Moments
 
+# A model's file, or a part of it, as JSON gives it.
+Document = dict[str, Any]
+
 # A model of this many takes about a gigabyte of memory.
 MOST_LEAVES = 1_000_000
 

@@ -9,6 +9,7 @@ from typing import Any
 from treegen.columns.cells import spell
 from treegen.errors import TreegenError
 from treegen.importers.building import (
+    Document,
     Feature,
     assemble,
     check_one_number,
@@ -22,8 +23,6 @@ from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
 from treegen.tree.model import Origin
-
-Document = dict[str, Any]
 
 _CLASSIFIERS = {
     "Logloss": Link.SIGMOID,

@@ -12,6 +12,7 @@ import numpy as np
 from treegen.errors import TreegenError
 from treegen.importers import ubjson
 from treegen.importers.building import (
+    Document,
     Feature,
     assemble,
     check_one_number,
@@ -26,8 +27,6 @@ from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
 from treegen.tree.model import Origin
-
-Document = dict[str, Any]
 
 _CLASSIFIERS = {
     "binary:logistic": Link.SIGMOID,

@@ -79,8 +79,8 @@ PATCH_SHARE = 0.01
 # Choose the size
 
 FOLDS = 5
-# A large table needs fewer trials: those that hold out this many rows for each trial
-# that the effort allows. More rows no longer change the choice.
+# Trials are enough once they hold out this many rows for each one that the effort
+# allows. More change the size a little, and the accuracy less.
 HELD_OUT_ROWS = 2_000
 # The prices that are tried rise from the first figure, by the second as a factor.
 LOWEST_PRICE, PRICE_STEP = 0.1, 1.4

@@ -25,6 +25,8 @@ from treegen.learn.squared_error import SquaredError
 _SIGNS = ErrorRate(np.ones(2), np.ones(2))
 # Consecutive nodes take their columns from this many random orders in turn.
 _N_ORDERS = 101
+# Rows times trees. Arrays of this length stay in the processor's cache.
+_ROUTED_AT_ONCE = 30_000
 
 
 class _Round(NamedTuple):
@@ -33,10 +35,15 @@ class _Round(NamedTuple):
     steps: Floats
 
     def add_to(self, scores: Floats, codes: Array) -> None:
-        n_rows, roots = codes.shape[1], self.trees.roots
-        ids = np.tile(np.arange(n_rows, dtype=np.uint32), len(roots))
-        ends = self.trees.route(codes, ids, np.repeat(roots, n_rows))
-        scores += self.steps[ends].reshape(len(scores), -1, n_rows).mean(axis=1)
+        n_rows, roots = codes.shape[1], self.trees.roots.reshape(len(scores), -1)
+        step = _ROUTED_AT_ONCE // (n_rows * roots.shape[1]) + 1
+        ids = np.tile(np.arange(n_rows, dtype=np.uint32), roots[:step].size)
+        for first in range(0, len(scores), step):
+            some = roots[first : first + step]
+            starts = some.repeat(n_rows)
+            ends = self.trees.route(codes, ids[: len(starts)], starts)
+            steps = self.steps.take(ends).reshape(*some.shape, n_rows)
+            scores[first : first + step] += steps.mean(axis=1)
 
 
 def boosted_scores(

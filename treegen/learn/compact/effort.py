@@ -24,10 +24,11 @@ def announce(data: BinnedExamples, greedy: TreeBatch) -> None:
 
 
 def trials(data: BinnedExamples, greedy: TreeBatch) -> int:
-    affordable = int(2 * data.effort.cells / _cells_to_grow(greedy))
+    """Fewer once they hold out rows enough, unless they cost little."""
+    trees = data.effort.cells / _cells_to_grow(greedy)
     held_in_one = len(data.rows.ids) / settings.FOLDS
     enough = math.ceil(data.effort.trials * settings.HELD_OUT_ROWS / held_in_one)
-    return min(data.effort.trials, affordable, enough)
+    return min(data.effort.trials, int(2 * trees), max(enough, int(trees / 3)))
 
 
 def candidates(data: BinnedExamples, greedy: TreeBatch, leaf_price: float) -> int:

@@ -6,7 +6,7 @@ nothing, raise nothing, and use only what Numba's nopython mode supports.
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,13 @@ ENTRIES: dict[str, list[Callable[..., None]]] = {}
 _lock = threading.Lock()
 _native: dict[Callable[..., None], Callable[[Sequence[Any]], None]] = {}
 _steps_taken = 0.0
+
+
+class Alike(NamedTuple):
+    """In place of an array, for items that all cost the same."""
+
+    n_items: int
+    cells: float
 
 
 def kernel(function: Function) -> Function:
@@ -68,7 +75,7 @@ def expect(steps: float) -> None:
 def run(
     function: Callable[..., None],
     arguments: Callable[[slice], Sequence[Any]],
-    cells: Array,
+    cells: Array | Alike,
     steps: float,
 ) -> None:
     """Call a kernel on slices of some items, on every core if that pays.
@@ -81,7 +88,7 @@ def run(
         _steps_taken <= _PATIENCE * UNCOMPILED_STEPS
         and not cache.is_built(function.__module__)
     ):
-        function(*arguments(slice(0, len(cells))))
+        function(*arguments(slice(0, _count(cells))))
     else:
         native = _native.get(function) or load(function)
         parallel_map(lambda job: native(arguments(job)), _jobs(cells))
@@ -102,14 +109,21 @@ def load(function: Callable[..., None]) -> Callable[[Sequence[Any]], None]:
     return _native[function]
 
 
-def _jobs(cells: Array) -> list[slice]:
-    total = float(cells.sum())
+def _count(cells: Array | Alike) -> int:
+    return cells.n_items if isinstance(cells, Alike) else len(cells)
+
+
+def _jobs(cells: Array | Alike) -> list[slice]:
+    total = cells.n_items * cells.cells if isinstance(cells, Alike) else cells.sum()
     count = int(total // _CELLS_WORTH_A_THREAD)
     if count > 1:
         count = max(min(thread_count(), count), int(total // _CELLS_PER_JOB))
     if count <= 1:
-        return [slice(0, len(cells))]
-    middles = np.cumsum(cells) - cells / 2
-    inner = np.searchsorted(middles, np.arange(1, count) * (total / count))
-    edges = sorted({0, *inner.tolist(), len(cells)})
+        return [slice(0, _count(cells))]
+    shares = np.arange(1, count) / count
+    if isinstance(cells, Alike):
+        inner = (shares * cells.n_items).astype(np.intp)
+    else:
+        inner = np.searchsorted(np.cumsum(cells) - cells / 2, shares * total)
+    edges = sorted({0, *inner.tolist(), _count(cells)})
     return list(map(slice, edges, edges[1:]))

@@ -82,7 +82,7 @@ def route(codes: Array, ids: Array, nodes: Nodes, starts: Array) -> Array:
     jit.run(
         _route,
         lambda job: (codes, nodes.column, nodes.left, nodes.bits, ids[job], ends[job]),
-        np.broadcast_to(20, len(ids)),
+        jit.Alike(len(ids), 8),
         200 + len(ids) / 5,
     )
     return ends
@@ -104,7 +104,9 @@ def codes_present(binned: BinnedColumns, spans: Spans, columns: Array) -> Array:
 def place_in_bins(values: Floats, edges: Floats, codes: Array) -> None:
     """Each value's code: one more than the number of edges below it, or 0 for NaN."""
     heap = _as_heap(edges)
-    jit.run(_place, lambda job: (values, heap, codes), np.zeros(1), len(values) / 20)
+    jit.run(
+        _place, lambda job: (values, heap, codes), jit.Alike(1, 0), len(values) / 20
+    )
 
 
 def goes_right(bits: Array) -> Array:

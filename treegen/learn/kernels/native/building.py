@@ -69,6 +69,8 @@ def _c_function(function: Callable[..., None]) -> Any:
     """It takes the words, seen as each of three types, and calls the kernel."""
     scope = {"carray": numba.carray}
     call = _unpacking(function, itertools.count(), scope)
+    # Inlined, the kernel is not first compiled and linked by itself.
+    scope[function.__name__] = numba.njit(jit.SOURCES[function], inline="always")
     exec(f"def entry(addresses, ints, floats): {call}", scope)
     words = (numba.types.voidptr, numba.int64, numba.float64)
     signature = numba.void(*map(numba.types.CPointer, words))
@@ -92,5 +94,7 @@ def _unpacking(hint: Any, places: Iterator[int], scope: dict[str, Any]) -> str:
 
 if __name__ == "__main__":
     gc.disable()
+    # Numba would import SciPy to look for routines that no kernel calls.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
     sys.stdout.buffer.write(build(sys.argv[1]))
     gc.freeze()

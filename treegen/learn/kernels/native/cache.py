@@ -65,6 +65,7 @@ def _built(module: str) -> bytes:
         # Optimising each function by itself would be wasted, as the whole is optimised.
         "NUMBA_OPT": "0",
         "NUMBA_DISABLE_JIT": "0",
+        "OPENBLAS_NUM_THREADS": "1",
     }
     done = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, env=environment
