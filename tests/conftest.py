@@ -16,6 +16,7 @@ from tests.engines.servers import (
 from tests.engines.trino import trino_server
 from treegen.errors import naming_flags
 from treegen.learn.kernels import jit
+from treegen.learn.kernels.native import builders, cache
 from treegen.tables.databases.connection import connect
 from treegen.verify.engines.embedded import embedded_engine
 from treegen.verify.engines.servers import Server
@@ -26,8 +27,11 @@ pytest_plugins = ["tests.engines.databases"]
 def pytest_configure(config):
     """Build the kernels first, so that no test meets the message about the wait."""
     if not hasattr(config, "workerinput"):
-        for entries in list(jit.ENTRIES.values()):
-            jit.load(entries[0])
+        for module in jit.ENTRIES:
+            if not cache.has_code(module):
+                builders.start(module)
+        for module in jit.ENTRIES:
+            jit.load(module)
 
 
 @pytest.fixture(autouse=True)

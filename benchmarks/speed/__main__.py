@@ -5,13 +5,21 @@ import csv
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from benchmarks.speed import commands
 from benchmarks.speed.timing import entrant, report, self_timed, whole_process
 
 HERE = Path(__file__).parent
 MUSHROOMS = HERE.parent.parent / "data" / "mushrooms.csv"
 MILLION = ("numbers-1000000", "mixed-1000000")
+FIRST_TABLES = ("german-credit.csv", "telco-churn.csv", "winequality-red.csv")
+PREPARE = """
+import treegen.learn.fitting
+from treegen.learn.kernels import jit
+list(map(jit.load, jit.ENTRIES))
+"""
 TREEGEN = (sys.executable, "-m", "treegen")
 
 
@@ -27,6 +35,10 @@ def public_tables(data, least_rows=0):
                 yield data / row["path"], label
 
 
+def is_regression(path):
+    return path.parent.name == "regression"
+
+
 def uci_tables(data, least_rows=0):
     return [p for p, _ in public_tables(data, least_rows) if p.suffix == ".arff"]
 
@@ -40,12 +52,13 @@ def as_csv(scratch, expression):
     return path
 
 
-def compile_race(name, table, peers_table, *options, runs=2, **environment):
+def compile_race(name, table, peers_table, *options, runs=2):
     command = [*TREEGEN, "compile", table, *options]
     script = [sys.executable, HERE / "script.py", peers_table]
+    script += ["--regression"] * is_regression(Path(table))
     return (
         name,
-        whole_process("treegen", command, runs, **environment),
+        whole_process("treegen", command, runs),
         whole_process("script", script, runs),
     )
 
@@ -57,15 +70,27 @@ def race(tables, *names):
     )
 
 
+def first_run(name, table, scratch):
+    """With nothing compiled. Builders that outlast the run must not slow the peer."""
+    cache = Path(tempfile.mkdtemp(dir=scratch))
+    command = [*TREEGEN, "compile", table]
+    result = whole_process("treegen", command, 1, NUMBA_CACHE_DIR=str(cache))
+    while len([*cache.rglob("*.o.z")]) < len([*cache.rglob("building")]):
+        time.sleep(0.5)
+    print(f"| compile, first run | {name} | {result} | | |", flush=True)
+
+
 def time_compile(arguments, scratch):
-    cold = {"NUMBA_CACHE_DIR": str(scratch / "empty")}
-    first = compile_race("mushrooms, first run", MUSHROOMS, MUSHROOMS, runs=1, **cold)
-    report(
-        "compile", 2, [first, compile_race("mushrooms", MUSHROOMS, MUSHROOMS, runs=5)]
-    )
+    first_run("mushrooms", MUSHROOMS, scratch)
+    report("compile", 3, [compile_race("mushrooms", MUSHROOMS, MUSHROOMS, runs=5)])
+    for path, _ in public_tables(arguments.data):
+        if path.name in FIRST_TABLES:
+            first_run(path.name, path, scratch)
     for name in ("numbers-100000", "mixed-100000", *MILLION):
         table = as_csv(scratch, f"made_up({name!r}).round(5)")
-        report("compile", 5, [compile_race(name, table, table)])
+        if name == "numbers-100000":
+            first_run(name, table, scratch)
+        report("compile", 5, [compile_race(name, table, table, runs=3)])
 
 
 def time_compile_public(arguments, scratch):
@@ -77,18 +102,18 @@ def time_compile_public(arguments, scratch):
                 path.name, path, clean, *(["--label", label] if label else [])
             )
 
-    report("compile", 1, races())
+    report("compile", 2, races())
 
 
 def time_million(arguments, scratch):
     for table in MILLION:
         ours = entrant("treegen fast 255", table)
-        report("train fast", 2, [(table, ours, entrant("LightGBM 255", table))])
+        report("train fast", 3, [(table, ours, entrant("LightGBM 255", table))])
         report("train fast", 20, [(table, ours, entrant("scikit-learn 255", table))])
 
 
 def time_fast(arguments, scratch):
-    tables = [path for path, label in public_tables(arguments.data, 5000)]
+    tables = [p for p, _ in public_tables(arguments.data, 5000) if not is_regression(p)]
     report("train fast", 2, race(tables, "treegen fast", "scikit-learn", "YDF"))
 
 
@@ -96,6 +121,11 @@ def time_default(arguments, scratch):
     report(
         "train", 2, race(uci_tables(arguments.data), "treegen", "scikit-learn tuned")
     )
+
+
+def time_regression(arguments, scratch):
+    tables = [p for p, _ in public_tables(arguments.data) if is_regression(p)]
+    report("train numbers", 2, race(tables, "treegen numbers", "scikit-learn numbers"))
 
 
 def time_c45(arguments, scratch):
@@ -130,6 +160,12 @@ def time_scaling(arguments, scratch):
             print(f"| scaling | {table} | {entrant(name, table)} | | |", flush=True)
 
 
+def time_commands(arguments, scratch):
+    public = {path.name: path for path, _ in public_tables(arguments.data)}
+    for line in commands.timed(scratch, public.get("adult.data")):
+        print(line, flush=True)
+
+
 def main():
     parts = {
         k[len("time_") :]: v for k, v in globals().items() if k.startswith("time_")
@@ -139,8 +175,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--weka", default="/usr/share/java/weka.jar")
     arguments = parser.parse_args()
-    # Numba compiles once for an installation. Only the "first run" line is to pay that.
-    entrant("treegen", "mixed-2000")
+    # The learner is compiled once. Only the "first run" lines are to pay for that.
+    subprocess.run([sys.executable, "-c", PREPARE], check=True)
     print("| Work | Table | treegen | Peer | Ratio |\n| --- | --- | --- | --- | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
         for part in arguments.only:

@@ -30,7 +30,7 @@ def main(entrant, table):
     if entrant in LEARNERS:
         training, test = training_and_test(table)
         seconds, predict = best_time(lambda: LEARNERS[entrant](training))
-        answers = predict(test)
+        answers = None if entrant.endswith("numbers") else predict(test)
     else:
         training, test = (
             made_up(f"{table.split('-')[0]}-100000", seed=1),

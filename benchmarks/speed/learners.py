@@ -3,6 +3,8 @@
 All start from the same raw frame, so a peer's time includes the encoding that it needs.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -37,24 +39,30 @@ def scikit_with(**options):
     return learn
 
 
-def scikit_tuned(frame):
+def scikit_tuned(frame, regression=False):
     """`ccp_alpha` from up to twelve values, by five folds, on every core."""
     import joblib
     from sklearn.model_selection import GridSearchCV, KFold
-    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     encoded = one_hot(frame)
-    features = encoded.to_numpy(np.float32)
-    classes, labels = np.unique(frame["class"].to_numpy(), return_inverse=True)
-    model = DecisionTreeClassifier(random_state=0)
+    features, labels = encoded.to_numpy(np.float32), frame["class"].to_numpy()
+    if regression:
+        model = DecisionTreeRegressor(min_samples_leaf=5, random_state=0)
+    else:
+        model = DecisionTreeClassifier(random_state=0)
+        classes, labels = np.unique(labels, return_inverse=True)
     alphas = model.cost_complexity_pruning_path(features, labels).ccp_alphas.clip(0)
     grid = {"ccp_alpha": np.unique(np.quantile(alphas, np.linspace(0, 1, 12)))}
     folds = KFold(5, shuffle=True, random_state=0)
     with joblib.parallel_config("threading", n_jobs=thread_count()):
         search = GridSearchCV(model, grid, cv=folds).fit(features, labels)
-    return lambda test: classes[
-        search.predict(one_hot(test, encoded.columns).to_numpy(np.float32))
-    ]
+
+    def predict(test):
+        found = search.predict(one_hot(test, encoded.columns).to_numpy(np.float32))
+        return found if regression else classes[found]
+
+    return predict
 
 
 def lightgbm_tree(frame):
@@ -82,12 +90,14 @@ def ydf_cart(frame):
 
 LEARNERS = {
     "treegen": treegen_with(),
+    "treegen numbers": treegen_with(task="regression"),
     "treegen c45": treegen_with(algorithm="c45"),
     "treegen fast": treegen_with(effort="fast"),
     "treegen fast 255": treegen_with(effort="fast", max_leaves=255),
     "scikit-learn": scikit_with(),
     "scikit-learn 255": scikit_with(max_leaf_nodes=255),
     "scikit-learn tuned": scikit_tuned,
+    "scikit-learn numbers": partial(scikit_tuned, regression=True),
     "LightGBM 255": lightgbm_tree,
     "YDF": ydf_cart,
 }

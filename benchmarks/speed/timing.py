@@ -21,7 +21,7 @@ class Result(NamedTuple):
         return f"{self.name}: {self.seconds:.3g} s, {self.megabytes:,.0f} MB{accuracy}"
 
 
-def _run(command, environment):
+def _run(command, environment, statuses=(0,)):
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -34,16 +34,16 @@ def _run(command, environment):
         seconds = time.perf_counter() - start
         output.seek(0)
         errors.seek(0)
-        if status:
+        if os.waitstatus_to_exitcode(status) not in statuses:
             sys.exit(f"{command} failed:\n{errors.read().decode()}")
         return seconds, usage.ru_maxrss / 1024, output.read()
 
 
-def whole_process(name, command, runs, **environment):
+def whole_process(name, command, runs, statuses=(0,), **environment):
     """The best of up to `runs` runs; one is enough for a long one."""
     results = []
     while len(results) < runs and sum(result.seconds for result in results) < 10:
-        results.append(Result(name, *_run(command, environment)[:2]))
+        results.append(Result(name, *_run(command, environment, statuses)[:2]))
     return min(results, key=lambda result: result.seconds)
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -18,41 +19,54 @@ from treegen.learn.kernels import jit
 from treegen.learn.kernels.partition import place_in_bins
 
 del jit.ENTRIES["treegen.learn.kernels.splits"]  # the slowest to build
+if "waits" in sys.argv:
+    jit._STEPS_TO_WAIT = 0
 jit.expect(np.inf)
 codes = np.zeros(3, np.uint16)
 place_in_bins(np.array([0.5, np.nan, 1.5]), np.array([1.0, 2.0]), codes)
-print(codes.tolist(), "numba" in sys.modules)
+assert codes.tolist() == [1, 0, 2] and "numba" not in sys.modules
+print("compiled" if jit._native else "uncompiled")
 """
-WAIT = "Compiling the learner for this machine. It takes several seconds, once.\n"
+WAIT = "Compiling the learner for this machine, once. Until then, learning is slower.\n"
 
 
-def messages_of_a_run(cache):
+def a_run(cache, *arguments):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
-    command = [sys.executable, "-c", SCRIPT]
+    command = [sys.executable, "-c", SCRIPT, *arguments]
     result = subprocess.run(
         command, env=environment, cwd=ROOT, capture_output=True, text=True
     )
-    assert result.stdout == "[1, 0, 2] False\n", result.stderr
-    return result.stderr
+    return result.stdout.strip(), result.stderr
 
 
 @pytest.mark.slow
-def test_the_wait_is_announced_and_comes_again_only_for_a_bad_file(tmp_path):
-    assert messages_of_a_run(tmp_path) == WAIT
-    assert messages_of_a_run(tmp_path) == ""
-    (path,) = (path for path in tmp_path.rglob("*") if path.is_file())
+def test_a_short_job_goes_on_uncompiled_and_leaves_the_cache_to_fill(tmp_path):
+    assert a_run(tmp_path) == ("uncompiled", WAIT)
+    for _ in range(600):
+        if any(tmp_path.rglob("*.o.z")):
+            break
+        time.sleep(0.2)
+    assert a_run(tmp_path) == ("compiled", "")
+
+
+@pytest.mark.slow
+def test_a_long_job_waits_and_a_damaged_file_is_built_again(tmp_path):
+    assert a_run(tmp_path, "waits") == ("compiled", WAIT)
+    (path,) = tmp_path.rglob("*.o.z")
     sound = path.read_bytes()
     for damaged in (sound[: len(sound) // 2], sound[:-9] + bytes(9)):
         path.write_bytes(damaged)
-        assert messages_of_a_run(tmp_path) == WAIT
-        assert messages_of_a_run(tmp_path) == ""
+        assert a_run(tmp_path) == ("compiled", WAIT)
+        assert a_run(tmp_path) == ("compiled", "")
 
 
 @pytest.mark.slow
 def test_a_cache_that_cannot_be_written_is_named_and_done_without(tmp_path):
     # Not even root can make a folder inside a file.
     (tmp_path / "file").touch()
-    assert "Set NUMBA_CACHE_DIR" in messages_of_a_run(tmp_path / "file")
+    way, messages = a_run(tmp_path / "file", "waits")
+    assert way == "compiled"
+    assert "Set NUMBA_CACHE_DIR" in messages
 
 
 @pytest.mark.parametrize(

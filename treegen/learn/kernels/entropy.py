@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.learn.kernels.histograms import Histogram
-from treegen.learn.kernels.jit import kernel
+from treegen.learn.kernels.jit import by_element, kernel
 from treegen.learn.kernels.native.signatures import (
     Ids,
 )
@@ -20,6 +20,7 @@ from treegen.learn.kernels.native.signatures import (
 EPSILON = 1e-6
 
 
+@by_element
 class Cuts(NamedTuple):
     """Ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
 

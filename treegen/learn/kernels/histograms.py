@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.learn.kernels.jit import compiles_as, kernel
+from treegen.learn.kernels.jit import by_element, compiles_as, kernel
 from treegen.learn.kernels.native.signatures import (
     BitGrid,
     FloatGrid,
@@ -27,6 +27,7 @@ _POSITION_BITS = 32
 LANES = 4
 
 
+@by_element
 class Histogram(NamedTuple):
     """Indices are unsigned, which spares the test for a negative one."""
 
@@ -225,7 +226,7 @@ def _nonzero_loop(flags: Array, size: int, places: Array) -> int:
 def _nonzero(flags: Array, size: int, places: Array) -> int:
     """List the places of the ones among the first `size`. Returns their number."""
     (found,) = flags[:size].nonzero()
-    places[: len(found)] = found
+    np.asarray(places)[: len(found)] = found
     return len(found)
 
 

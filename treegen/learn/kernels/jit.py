@@ -15,12 +15,14 @@ from treegen.learn.kernels.native import cache
 from treegen.parallel import parallel_map, thread_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=type)
 
-# Uncompiled work is counted in steps of under a microsecond. A process stays
+# Uncompiled work is counted in steps of a third of a microsecond. A process stays
 # uncompiled until that has cost about as much as loading machine code would.
-UNCOMPILED_STEPS = 100_000
-# Where that has yet to be built, it stays so for this many times as long: a second.
-_PATIENCE = 15
+UNCOMPILED_STEPS = 150_000
+# Where that has yet to be built, a job of this many starts the builders. Only a call of
+# more than the second figure waits for them.
+_STEPS_TO_BUILD, _STEPS_TO_WAIT = 1_000_000, 5_000_000
 # Compiled work is counted in cells of a nanosecond or two.
 _CELLS_WORTH_A_THREAD = 60_000
 # Jobs stay short because Ctrl-C only takes effect between them.
@@ -29,6 +31,8 @@ _CELLS_PER_JOB = 50_000_000
 # What Numba compiles for each kernel; and by module, the kernels that `run` may call.
 SOURCES: dict[Callable[..., Any], Callable[..., Any]] = {}
 ENTRIES: dict[str, list[Callable[..., None]]] = {}
+
+_BY_ELEMENT: set[type] = set()
 
 _lock = threading.Lock()
 _native: dict[Callable[..., None], Callable[[Sequence[Any]], None]] = {}
@@ -46,6 +50,15 @@ def kernel(function: Function) -> Function:
     """Let other kernels call `function`, compiled or not."""
     SOURCES[function] = function
     return function
+
+
+def by_element(record: Record) -> Record:
+    """Mark a named tuple of flat arrays that kernels read one element at a time.
+
+    Uncompiled, they get it as memory views, whose plain numbers are far faster.
+    """
+    _BY_ELEMENT.add(record)
+    return record
 
 
 def entry(function: Function) -> Function:
@@ -84,29 +97,59 @@ def run(
     """
     global _steps_taken
     _steps_taken += steps
-    if _steps_taken <= UNCOMPILED_STEPS or (
-        _steps_taken <= _PATIENCE * UNCOMPILED_STEPS
-        and not cache.is_built(function.__module__)
-    ):
-        function(*arguments(slice(0, _count(cells))))
-    else:
-        native = _native.get(function) or load(function)
+    if _steps_taken > UNCOMPILED_STEPS and (native := _machine_code(function, steps)):
         parallel_map(lambda job: native(arguments(job)), _jobs(cells))
+    else:
+        function(*map(_viewed, arguments(slice(0, _count(cells)))))
 
 
-def load(function: Callable[..., None]) -> Callable[[Sequence[Any]], None]:
-    """The machine code of an entry. Those in its package are loaded with it."""
+def load(module: str) -> None:
+    """Make a module's entries run compiled, waiting for a build if need be."""
     from treegen.learn.kernels.native.linking import link
 
-    package = function.__module__.rpartition(".")[0]
-    modules = [name for name in ENTRIES if name.startswith(package)]
     with _lock:
-        if function not in _native:
-            for name, code in zip(modules, cache.object_files(modules), strict=True):
-                _native.update(
-                    zip(ENTRIES[name], link(code, ENTRIES[name]), strict=True)
-                )
+        if ENTRIES[module][0] in _native:
+            return
+        if (code := cache.read(module)) is None:
+            from treegen.learn.kernels.native.builders import wait_for
+
+            code = wait_for(module)
+        _native.update(zip(ENTRIES[module], link(code, ENTRIES[module]), strict=True))
+
+
+def _machine_code(
+    function: Callable[..., None], steps: float
+) -> Callable[[Sequence[Any]], None] | None:
+    """None while it is being built, or is not worth building."""
+    module = function.__module__
+    if function not in _native:
+        if not _is_ready(module) and not _is_worth_waiting(module, steps):
+            return None
+        load(module)
     return _native[function]
+
+
+def _is_ready(module: str) -> bool:
+    return ENTRIES[module][0] in _native or cache.has_code(module)
+
+
+def _is_worth_waiting(module: str, steps: float) -> bool:
+    if _steps_taken < _STEPS_TO_BUILD:
+        return False
+    from treegen.learn.kernels.native import builders
+
+    # The other modules of its package will be needed too.
+    with _lock:
+        for other in ENTRIES:
+            if other.startswith(module.rpartition(".")[0]) and not _is_ready(other):
+                builders.start(other)
+        return steps > _STEPS_TO_WAIT or builders.has_finished(module)
+
+
+def _viewed(argument: Any) -> Any:
+    if type(argument) not in _BY_ELEMENT:
+        return argument
+    return argument._make(getattr(field, "data", field) for field in argument)
 
 
 def _count(cells: Array | Alike) -> int:

@@ -91,7 +91,7 @@ def _add_up_loop(rows: Rows, totals: Floats) -> None:
 @compiles_as(_add_up_loop)
 def add_up(rows: Rows, totals: Floats) -> None:
     """Fill `totals` with the weight of each label."""
-    totals[:] = np.bincount(rows.labels, rows.weights, len(totals))
+    np.asarray(totals)[:] = np.bincount(rows.labels, rows.weights, len(totals))
 
 
 def _add_up_levels_loop(rows: Rows, totals: Floats) -> float:

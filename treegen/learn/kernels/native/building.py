@@ -1,13 +1,13 @@
 """Compiling a module's kernels into an object file that runs without Numba.
 
-As a program, it takes the module's name and writes the file to standard output.
+As a program, it takes the module's name, and writes the file to the cache and to
+standard output.
 """
 
 import gc
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +16,7 @@ import numba
 import numba.extending
 
 from treegen.learn.kernels import jit
+from treegen.learn.kernels.native import cache
 from treegen.learn.kernels.native.linking import target_machine
 from treegen.learn.kernels.native.signatures import layout_of, parts_of
 
@@ -58,7 +59,6 @@ def build(module: str) -> bytes:
     return machine.emit_object(whole)  # type: ignore[no-any-return]
 
 
-@cache
 def _register(function: Callable[..., Any]) -> None:
     numba.extending.overload(function, jit_options=_OPTIONS, strict=False)(
         lambda *arguments: jit.SOURCES[function]
@@ -96,5 +96,7 @@ if __name__ == "__main__":
     gc.disable()
     # Numba would import SciPy to look for routines that no kernel calls.
     sys.modules["scipy"] = None  # type: ignore[assignment]
-    sys.stdout.buffer.write(build(sys.argv[1]))
+    code = build(sys.argv[1])
+    cache.keep(sys.argv[1], code)
+    sys.stdout.buffer.write(code)
     gc.freeze()
