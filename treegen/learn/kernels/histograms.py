@@ -12,8 +12,7 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.jit import by_element, compiles_as, kernel
 from treegen.learn.kernels.native.signatures import (
-    BitGrid,
-    FloatGrid,
+    Flags,
     Ids,
     Ints,
 )
@@ -59,15 +58,15 @@ class Histogram(NamedTuple):
 class Scratch(NamedTuple):
     """Space for counting, since kernels cannot allocate."""
 
-    cells: FloatGrid  # by lane: the weight at each code and class
-    seen: BitGrid  # by lane: 1 at each code that a row has
+    cells: Floats  # the weight by code, class and lane
+    seen: Flags  # by code and lane: whether a row has it
     keys: Ints  # for sorting
 
     @classmethod
     def with_room(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
-        # The odd length keeps the lanes from competing for the same cache lines.
-        cells = np.empty((LANES, min(n_codes * n_classes, _MOST_CELLS) + 13))
-        seen = np.empty((LANES, min(n_codes, cells.shape[1])), np.uint8)
+        n_cells = min(n_codes * n_classes, _MOST_CELLS)
+        cells = np.empty(LANES * n_cells)
+        seen = np.empty(LANES * min(n_codes, n_cells), np.bool_)
         return cls(cells, seen, np.empty(2 * n_rows + 256, np.int64))
 
 
@@ -129,15 +128,15 @@ def count_column(
             codes, n_codes, batch, rows, n_classes, histogram.of_levels, scratch
         )
 
-    cells, present, starts = scratch.cells[lane], histogram.codes, histogram.starts
+    cells, present, starts = scratch.cells, histogram.codes, histogram.starts
     classes, weights = histogram.entry_classes, histogram.entry_weights
-    n_groups = _nonzero(scratch.seen[lane], n_codes[column], present)
+    n_groups = _list_seen(scratch.seen, lane, n_codes[column], present)
     n_entries = starts[0] = 0
     for group in range(n_groups):
         first = int(present[group]) * n_classes
         for at in range(n_present):
             label = histogram.classes[at]
-            weight = cells[first + label]
+            weight = cells[(first + label) * LANES + lane]
             # With two classes, groups of one length make the later loops predictable.
             if n_present == 2 or weight > 0:
                 classes[n_entries], weights[n_entries] = label, weight
@@ -165,27 +164,35 @@ def _add_to_cells_loop(
     scratch: Scratch,
 ) -> None:
     (ids, labels, weights), cells, seen = rows, scratch.cells, scratch.seen
-    for lane, column in enumerate(batch):
-        for cell in range(n_codes[column] * n_classes):
-            cells[lane, cell] = 0.0
-        for code in range(n_codes[column]):
-            seen[lane, code] = 0
-    width = np.uint64(n_classes)
+    most = 0
+    for column in batch:
+        most = max(most, n_codes[column])
+    for cell in range(LANES * most * n_classes):
+        cells[cell] = 0.0
+    for code in range(LANES * most):
+        seen[code] = False
+    # Unsigned indices need no test for a negative one.
+    one, two, three, lanes = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(LANES)
+    width = np.uint64(LANES * n_classes)
     for at in range(len(ids)):
         row, label, weight = ids[at], labels[at], weights[at]
         # All are read before any is written, which the processor does far faster.
         a, b = codes[batch[0], row], codes[batch[1], row]
         c, d = codes[batch[2], row], codes[batch[3], row]
-        seen[0, a] = seen[1, b] = seen[2, c] = seen[3, d] = 1
         for side in range(1 + of_levels):
-            offset, part = np.uint64(label), weight
+            offset, part = label * lanes, weight
             if of_levels:
                 upper = weight * (label / LEVELS)
-                offset, part = np.uint64(side), upper if side else weight - upper
-            cells[0, a * width + offset] += part
-            cells[1, b * width + offset] += part
-            cells[2, c * width + offset] += part
-            cells[3, d * width + offset] += part
+                offset, part = (
+                    np.uint64(side) * lanes,
+                    upper if side else weight - upper,
+                )
+            cells[a * width + offset] += part
+            cells[b * width + offset + one] += part
+            cells[c * width + offset + two] += part
+            cells[d * width + offset + three] += part
+        seen[a * lanes] = seen[b * lanes + one] = True
+        seen[c * lanes + two] = seen[d * lanes + three] = True
 
 
 @compiles_as(_add_to_cells_loop)
@@ -202,8 +209,8 @@ def _add_to_cells(
         if lane and column == batch[lane - 1]:
             break
         own, size = codes[column].take(rows.ids).astype(np.intp), n_codes[column]
-        scratch.seen[lane, :size] = np.bincount(own, minlength=size) > 0
-        cells = scratch.cells[lane, : size * n_classes]
+        scratch.seen[lane::LANES][:size] = np.bincount(own, minlength=size) > 0
+        cells = scratch.cells[lane::LANES][: size * n_classes]
         if of_levels:
             upper = rows.weights * (rows.labels / LEVELS)
             cells[::2] = np.bincount(own, rows.weights - upper, size)
@@ -214,19 +221,19 @@ def _add_to_cells(
             )
 
 
-def _nonzero_loop(flags: Array, size: int, places: Array) -> int:
+def _list_seen_loop(seen: Array, lane: int, n_codes: int, present: Array) -> int:
     count = 0
-    for at in range(size):
-        places[count] = at
-        count += flags[at]
+    for code in range(n_codes):
+        present[count] = code
+        count += seen[code * LANES + lane]
     return count
 
 
-@compiles_as(_nonzero_loop)
-def _nonzero(flags: Array, size: int, places: Array) -> int:
-    """List the places of the ones among the first `size`. Returns their number."""
-    (found,) = flags[:size].nonzero()
-    np.asarray(places)[: len(found)] = found
+@compiles_as(_list_seen_loop)
+def _list_seen(seen: Array, lane: int, n_codes: int, present: Array) -> int:
+    """Fill `present` with the codes that the lane has seen. Returns their number."""
+    (found,) = seen[lane::LANES][:n_codes].nonzero()
+    np.asarray(present)[: len(found)] = found
     return len(found)
 
 

@@ -17,9 +17,9 @@ from treegen.parallel import parallel_map, thread_count
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=type)
 
-# Uncompiled work is counted in steps of a third of a microsecond. A process stays
-# uncompiled until that has cost about as much as loading machine code would.
-UNCOMPILED_STEPS = 150_000
+# Uncompiled work is counted in steps of about half a microsecond. A process stays
+# uncompiled until that has cost half as much as loading machine code would.
+UNCOMPILED_STEPS = 40_000
 # Where that has yet to be built, a job of this many starts the builders. Only a call of
 # more than the second figure waits for them.
 _STEPS_TO_BUILD, _STEPS_TO_WAIT = 1_000_000, 5_000_000
