@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -144,8 +145,13 @@ def time_scoring(arguments, scratch):
     report(
         "10,000 leaves", 2, race(["numbers-10"], "treegen generate", "m2cgen generate")
     )
-    for engine in ("DuckDB", "SQLite"):
-        report("SQL", 2, race(MILLION, f"treegen {engine}", f"orbital {engine}"))
+
+
+def time_sql(arguments, scratch):
+    for engine, table in itertools.product(("DuckDB", "SQLite"), MILLION):
+        peer = entrant(f"orbital {engine}", table)
+        for ours in (f"treegen {engine}", f"treegen plain {engine}"):
+            report("SQL", 2, [(table, entrant(ours, table), peer)])
 
 
 def time_scaling(arguments, scratch):

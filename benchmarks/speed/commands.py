@@ -66,7 +66,7 @@ def timed(scratch, adult):
             times[words] += [result.seconds, call and in_python[call]]
     yield "| Command | Small | In Python | Large | In Python |"
     for words, seconds in times.items():
-        cells = (f"{own:.2f}" if own else "" for own in seconds)
+        cells = (f"{own:.2g}" if own else "" for own in seconds)
         yield f"| `{words}` | {' | '.join(cells)} |"
     many = scratch / "small" / "classes.csv"
     others = [["train", many, "--algorithm", "id3", "-o", scratch / "many.json"]]

@@ -2,6 +2,7 @@
 
 import sqlite3
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -99,8 +100,10 @@ def frame_scikit(training, test):
     return lambda: pipeline.predict(features)
 
 
-def _treegen_sql(training, engine):
-    return treegen.generate(_tree(training), "sql", dialect=engine, select_from="data")
+def _treegen_sql(training, engine, plain=False):
+    return treegen.generate(
+        _tree(training), "sql", dialect=engine, select_from="data", plain=plain
+    )
 
 
 def _orbital_sql(training, engine):
@@ -175,8 +178,10 @@ SCORERS = {
     "treegen predict": frame_treegen,
     "scikit-learn pipeline": frame_scikit,
     "treegen DuckDB": in_engine(_treegen_sql, "duckdb"),
+    "treegen plain DuckDB": in_engine(partial(_treegen_sql, plain=True), "duckdb"),
     "orbital DuckDB": in_engine(_orbital_sql, "duckdb"),
     "treegen SQLite": in_engine(_treegen_sql, "sqlite"),
+    "treegen plain SQLite": in_engine(partial(_treegen_sql, plain=True), "sqlite"),
     "orbital SQLite": in_engine(_orbital_sql, "sqlite"),
     "treegen generate": generate_treegen,
     "m2cgen generate": generate_m2cgen,

@@ -21,10 +21,13 @@ from treegen.learn.kernels.partition import place_in_bins
 del jit.ENTRIES["treegen.learn.kernels.splits"]  # the slowest to build
 if "waits" in sys.argv:
     jit._STEPS_TO_WAIT = 0
+if "embedded" in sys.argv:
+    sys.executable = "/no/such/server"
 jit.expect(np.inf)
 codes = np.zeros(3, np.uint16)
 place_in_bins(np.array([0.5, np.nan, 1.5]), np.array([1.0, 2.0]), codes)
-assert codes.tolist() == [1, 0, 2] and "numba" not in sys.modules
+assert codes.tolist() == [1, 0, 2]
+assert ("numba" in sys.modules) == ("embedded" in sys.argv)
 print("compiled" if jit._native else "uncompiled")
 """
 WAIT = "Compiling the learner for this machine, once. Until then, learning is slower.\n"
@@ -58,6 +61,12 @@ def test_a_long_job_waits_and_a_damaged_file_is_built_again(tmp_path):
         path.write_bytes(damaged)
         assert a_run(tmp_path) == ("compiled", WAIT)
         assert a_run(tmp_path) == ("compiled", "")
+
+
+@pytest.mark.slow
+def test_a_program_that_embeds_python_builds_in_its_own_process(tmp_path):
+    assert a_run(tmp_path, "embedded") == ("compiled", WAIT)
+    assert a_run(tmp_path) == ("compiled", "")
 
 
 @pytest.mark.slow

@@ -40,6 +40,31 @@ def test_a_file_of_format_1_still_opens_and_answers_alike():
     assert loads(dumps(tree)) == tree
 
 
+def test_files_of_format_2_still_open_and_answer_alike():
+    classes, numbers, boosted = (
+        treegen.load(ROOT / f"tests/tree/format_2_{name}.json")
+        for name in ("classes", "numbers", "ensemble")
+    )
+    rows = [
+        {"rate": "15%", "age": 30, "town": "Oslo"},
+        {"rate": "65%", "age": 60, "town": "Oslo"},
+        {"rate": "", "age": 60, "town": "Rome"},
+    ]
+    assert list(classes.predict(rows)) == ["c00", "c01", "c02"]
+    assert classes.predict_proba(rows)[:, :4].tolist() == [
+        [1, 0, 0, 0],
+        [0, 1, 0, 0],
+        [0, 0, 0.815, 0.005],
+    ]
+    assert list(numbers.predict(rows)) == [100, 250, 400]
+    # As LightGBM gave them.
+    scores = [2.928041601045759, -2.78737225172834, 2.9280416010457593]
+    assert boosted.predict_raw(rows).tolist() == scores
+    assert list(boosted.predict(rows)) == ["stays", "leaves", "stays"]
+    for model in (classes, numbers, boosted):
+        assert loads(dumps(model)) == model
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [

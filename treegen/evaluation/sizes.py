@@ -16,6 +16,7 @@ _MOST_SIZES = 16
 # Limits rise to this many times the best one so far, and at least to the second
 # number: a few more leaves often change nothing, where twice as many do.
 _REACH, _LEAST_REACH = 3, 16
+# Past the usual size, a limit that no tree fills this far is as good as any higher one.
 _FAR_BELOW = 0.75
 
 
@@ -46,9 +47,8 @@ def across_sizes(
         step = part_of(progress, at, expected)
         result = trial(replace(options, max_leaves=limit), step)
         tried.append(replace(result, max_leaves=limit))
-        # A limit that no tree comes near is as good as any higher one.
         largest = max(tally.tree.n_leaves for tally in result.tallies)
-        if limit >= _LEAST_REACH and largest < _FAR_BELOW * limit:
+        if limit >= max(_LEAST_REACH, usual.segments) and largest < _FAR_BELOW * limit:
             break
     best_by_size: dict[float, Evaluation] = {}
     for result in sorted(tried, key=lambda each: (aim.size(each), aim.loss(each))):

@@ -1,5 +1,6 @@
 """Learning on some rows and testing on others."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -138,12 +139,13 @@ def _hold_out(
     progress: Progress,
     memos: Sequence[Memo | None],
 ) -> list[Tally]:
-    done = [0.0] * splits.n_trees
+    done, one_at_a_time = [0.0] * splits.n_trees, threading.Lock()
 
     def tally(fold: int) -> Tally:
         def advance(share: float) -> None:
-            done[fold] = share
-            progress(sum(done) / len(done))
+            with one_at_a_time:
+                done[fold] = share
+                progress(sum(done) / len(done))
 
         training, tested = splits.rows(fold)
         tree = fit(examples.take(training), options, advance, memos[fold])

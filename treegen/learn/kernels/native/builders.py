@@ -11,9 +11,9 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, NamedTuple
 
-from treegen.errors import TreegenError
 from treegen.files import cache_folder
 from treegen.learn.kernels.native import cache
 
@@ -23,12 +23,12 @@ _SECONDS_TO_BUILD = 60
 
 class _Builder(NamedTuple):
     process: "subprocess.Popen[bytes]"
-    # Files, as nobody may be left to read a pipe.
+    # A file, as nobody may be left to read a pipe.
     output: IO[bytes]
-    errors: IO[bytes]
 
 
-_builders: dict[str, _Builder] = {}
+# None where no process could be started.
+_builders: dict[str, _Builder | None] = {}
 if hasattr(os, "register_at_fork"):
     # A fork cannot wait for them.
     os.register_at_fork(after_in_child=_builders.clear)
@@ -45,52 +45,59 @@ def start(module: str) -> None:
 
 
 def has_finished(module: str) -> bool:
-    return module in _builders and _builders[module].process.poll() is not None
+    if module not in _builders:
+        return False
+    builder = _builders[module]
+    return builder is None or builder.process.poll() is not None
 
 
 def wait_for(module: str) -> bytes:
     _announce()
-    process, output, errors = _builder(module)
-    process.wait()
-    del _builders[module]
-    with output, errors:
-        result = errors if process.returncode else output
-        result.seek(0)
-        content = result.read()
-    if process.returncode or not content:
-        reason = content.decode(errors="replace").strip() or "It was stopped."
-        raise TreegenError(
-            f"Cannot compile the learner with {sys.executable}.\n{reason}"
-        )
-    return cache.read(module) or content
+    if builder := _builder(module):
+        with builder.output as output:
+            failed = builder.process.wait()
+            del _builders[module]
+            output.seek(0)
+            if not failed and (code := cache.read(module) or output.read()):
+                return code
+    # This takes longer, but works inside any program, and shows any error.
+    from treegen.learn.kernels.native.building import build
+
+    return build(module)
 
 
-def _builder(module: str) -> _Builder:
+def _builder(module: str) -> _Builder | None:
     if module not in _builders:
         try:
             cache.folder_of(module).mkdir(parents=True, exist_ok=True)
             (cache.folder_of(module) / "building").touch()
         except OSError:
-            _say(
-                f"Cannot keep it in {cache_folder()}. Set NUMBA_CACHE_DIR to a folder."
-            )
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
-            # The whole is optimised at the end, so each function need not be.
-            "NUMBA_OPT": "0",
-            "NUMBA_DISABLE_JIT": "0",
-            "OPENBLAS_NUM_THREADS": "1",
-        }
-        output, errors = (tempfile.TemporaryFile() for _ in range(2))  # noqa: SIM115
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.building", module],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=errors,
-            env=environment,
-        )
-        _builders[module] = _Builder(process, output, errors)
+            _say(f"Cannot keep it in {cache_folder()}. Set NUMBA_CACHE_DIR.")
+        _builders[module] = None
+        # Where Python is embedded, `sys.executable` may be the program around it.
+        if Path(sys.executable or "").name.lower().startswith("python"):
+            with suppress(OSError):
+                _builders[module] = _launch(module)
     return _builders[module]
+
+
+def _launch(module: str) -> _Builder:
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
+        # The whole is optimised at the end, so each function need not be.
+        "NUMBA_OPT": "0",
+        "NUMBA_DISABLE_JIT": "0",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    output = tempfile.TemporaryFile()  # noqa: SIM115
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.building", module],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.DEVNULL,
+        env=environment,
+    )
+    return _Builder(process, output)
 
 
 def _announce() -> None:

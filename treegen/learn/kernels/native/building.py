@@ -1,9 +1,9 @@
-"""Compiling a module's kernels into an object file that runs without Numba.
+"""Compiling a module's kernels into a cached object file that runs without Numba.
 
-As a program, it takes the module's name, and writes the file to the cache and to
-standard output.
+As a program, it takes the module's name, and writes the file to standard output too.
 """
 
+import functools
 import gc
 import itertools
 import sys
@@ -56,9 +56,12 @@ def build(module: str) -> bytes:
     for needed in whole.functions:
         if needed.is_declaration and needed.name.startswith(("NRT_", "numba_")):
             raise TypeError(f"A kernel of {module} needs Numba's {needed.name}.")
-    return machine.emit_object(whole)  # type: ignore[no-any-return]
+    code: bytes = machine.emit_object(whole)
+    cache.keep(module, code)
+    return code
 
 
+@functools.cache
 def _register(function: Callable[..., Any]) -> None:
     numba.extending.overload(function, jit_options=_OPTIONS, strict=False)(
         lambda *arguments: jit.SOURCES[function]
@@ -96,7 +99,5 @@ if __name__ == "__main__":
     gc.disable()
     # Numba would import SciPy to look for routines that no kernel calls.
     sys.modules["scipy"] = None  # type: ignore[assignment]
-    code = build(sys.argv[1])
-    cache.keep(sys.argv[1], code)
-    sys.stdout.buffer.write(code)
+    sys.stdout.buffer.write(build(sys.argv[1]))
     gc.freeze()
