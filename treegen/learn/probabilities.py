@@ -1,6 +1,7 @@
 """A leaf's probabilities on new rows, which its own few rows estimate poorly."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from treegen.learn import settings
 from treegen.learn.objective import ClassObjective, answers_of
 from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
-from treegen.tree.per_class import (
-    Entries,
-    as_array,
-)
+from treegen.tree.per_class import Entries, as_array
 from treegen.tree.statistics import as_counts
+
+
+class _Level(NamedTuple):
+    nodes: list[int]
+    parents: list[int]
 
 
 def estimate_probabilities(
@@ -29,18 +32,20 @@ def estimate_probabilities(
     With `keep_labels`, a leaf changes its label only if that is clearly wrong.
     """
     drafts = preorder(root)
-    totals = _totals(drafts) * (objective.class_weights / weight_of_a_row)
+    leaves = [at for at, draft in enumerate(drafts) if not draft.children]
+    levels = _levels(drafts)
+    totals = _totals(drafts, leaves, levels)
+    totals *= objective.class_weights / weight_of_a_row
     rows = objective.count(totals)[:, None]
     weights = totals.sum(axis=1, keepdims=True)
     own = np.divide(totals, weights, out=totals, where=weights > 0)
-    leaves = [at for at, draft in enumerate(drafts) if not draft.children]
     if priors:
         prior = np.array([priors[drafts[at]] for at in leaves])
         prior /= prior.sum(axis=1, keepdims=True)
         strength = _trust(own[leaves], rows[leaves], prior)
         shares = _blend(own[leaves], rows[leaves], prior, strength)
     else:
-        shares = _shrunk(drafts, own, rows, leaves)[leaves]
+        shares = _shrunk(own, rows, leaves, levels)[leaves]
     if keep_labels:
         labels = np.array([as_class(drafts[at].answer).label for at in leaves])
         _favour(shares, labels, rows[leaves, 0])
@@ -56,30 +61,35 @@ def rounded(shares: Floats) -> Floats:
     return np.asarray(parts / whole)
 
 
-def _totals(drafts: list[Draft]) -> Floats:
+def _levels(drafts: list[Draft]) -> list[_Level]:
+    """From the root's children down."""
     position = {draft: at for at, draft in enumerate(drafts)}
-    leaves = [at for at, draft in enumerate(drafts) if not draft.children]
+    levels, above = [], drafts[:1]
+    while below := [child for draft in above for child in draft.children]:
+        parents = [position[draft] for draft in above for _ in draft.children]
+        levels.append(_Level([position[child] for child in below], parents))
+        above = below
+    return levels
+
+
+def _totals(drafts: list[Draft], leaves: list[int], levels: list[_Level]) -> Floats:
     counts = [as_counts(drafts[at].stats).weights for at in leaves]
     totals = np.zeros((len(drafts), len(counts[0])))
     totals[leaves] = as_array(counts, len(counts[0]))
-    for at, draft in reversed(list(enumerate(drafts))):
-        for child in draft.children:
-            totals[at] += totals[position[child]]
+    for nodes, parents in reversed(levels):
+        np.add.at(totals, parents, totals[nodes])
     return totals
 
 
 def _shrunk(
-    drafts: list[Draft], own: Floats, rows: Floats, leaves: list[int]
+    own: Floats, rows: Floats, leaves: list[int], levels: list[_Level]
 ) -> Floats:
     """The noisier the leaves are, the more each node leans on its parent."""
     errors = rows[:, 0] * (1 - (own * own).sum(axis=1))
     noise = errors[leaves].sum() / max(errors[0], 1e-9)
     strength = settings.LEAST_PARENT_ROWS + settings.PARENT_ROWS * noise**2
-    position = {draft: at for at, draft in enumerate(drafts)}
-    for parent, draft in enumerate(drafts):
-        if draft.children:
-            at = [position[child] for child in draft.children]
-            own[at] = _blend(own[at], rows[at], own[parent], strength)
+    for nodes, parents in levels:
+        own[nodes] = _blend(own[nodes], rows[nodes], own[parents], strength)
     return own
 
 

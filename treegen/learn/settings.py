@@ -203,6 +203,9 @@ NUMBER_LOWEST_PRICE = 0.003
 NUMBER_SIZE_PENALTY = 0.014
 # As MOST_ERROR_FOR_SIZE, in shares of the variance.
 MOST_VARIANCE_FOR_SIZE = 0.02
+# With this many rows, looking ahead again at a lower price doubles the time and gains
+# nothing on new rows.
+NUMBER_ROWS_FOR_ONE_PRICE = 3_000
 # With no folds, each leaf is taken to have fitted the noise of this many rows.
 NUMBER_OPTIMISM = 12
 # The penalty on distilled labels, from a table with no noise to one of nothing else.

@@ -3,6 +3,7 @@
 The form follows from the numbers alone, so equal numbers always compare equal.
 """
 
+import operator
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def held(values: PerClass) -> tuple[Sequence[int], Sequence[float]]:
 
 def added(first: PerClass, second: PerClass) -> PerClass:
     if len(first) <= _FEW_CLASSES:
-        return tuple([a + b for a, b in zip(first, second, strict=True)])
+        return tuple(map(operator.add, first, second))
     sums = dict(zip(*held(first), strict=True))
     for label, amount in zip(*held(second), strict=True):
         sums[label] = sums.get(label, 0.0) + amount

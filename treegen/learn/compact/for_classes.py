@@ -11,10 +11,7 @@ from treegen.learn.compact.rare import with_rare_rules
 from treegen.learn.compact.refine import refine
 from treegen.learn.compact.search import least_loss, search
 from treegen.learn.compact.segments import mixed_leaves, most_segments, with_segments
-from treegen.learn.compact.sizing import (
-    Size,
-    choose_size,
-)
+from treegen.learn.compact.sizing import Size, choose_size
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.compact.unbin import Unbin
 from treegen.learn.objective import ErrorRate, LogLoss

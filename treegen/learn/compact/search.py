@@ -33,14 +33,21 @@ def search(
 
 
 def least_loss(
-    data: BinnedExamples, greedy: TreeBatch, price: float, max_leaves: int
+    data: BinnedExamples,
+    greedy: TreeBatch,
+    price: float,
+    max_leaves: int,
+    n_prices: int = 2,
 ) -> TreeBatch:
-    """The tree with the least training loss that is found, then the fewest leaves."""
+    """The tree with the least training loss that is found, then the fewest leaves.
+
+    It looks ahead at up to `n_prices` prices for a leaf.
+    """
     data, max_leaves = data.for_least_loss(), min(max_leaves, data.max_leaves)
     # Under a limit on leaves, refining them all gains nothing on new rows.
     refines_each = data.max_leaves == NO_LIMIT
     trees = []
-    for tree in _searches(data, greedy, price, max_leaves):
+    for tree in _searches(data, greedy, price, max_leaves, n_prices):
         prune(data, tree, price / 2)
         limit_leaves(tree, max_leaves)
         if refines_each:
@@ -61,7 +68,11 @@ def _refine(data: BinnedExamples, tree: TreeBatch) -> None:
 
 
 def _searches(
-    data: BinnedExamples, greedy: TreeBatch, price: float, max_leaves: int
+    data: BinnedExamples,
+    greedy: TreeBatch,
+    price: float,
+    max_leaves: int,
+    n_prices: int,
 ) -> Iterator[TreeBatch]:
     """The cheapest first. The caller prunes each in place."""
     # Where loss remains, a lower price may find a tree that the limit suits better.
@@ -77,7 +88,7 @@ def _searches(
     if greedy.total_loss and (widths := effort.nested_widths(data)):
         yield look_ahead(data, price / 2, *widths)
     if n_candidates >= 2:
-        yield from (look_ahead(data, each, n_candidates) for each in prices)
+        yield from (look_ahead(data, each, n_candidates) for each in prices[:n_prices])
 
 
 def _looked_ahead(
