@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 import treegen
 from treegen.tree.per_class import Entries, Sparse, added, as_array, compacted
@@ -64,3 +65,27 @@ def test_memory_follows_the_counts_that_are_not_zero():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * len(tree.nodes) * len(tree.classes) / 2
+
+
+def test_evaluating_many_classes_holds_no_table_of_nodes_by_classes():
+    frame = many_classes(2000, 1000)
+    tree = treegen.train(frame, algorithm="id3")
+    treegen.evaluate(tree, frame[:10])  # so that what it loads is not counted
+    tracemalloc.start()
+    result = treegen.evaluate(tree, frame[:100])
+    figures = result.accuracy, result.brier, result.auc
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert figures == (1, 0, 1)
+    assert peak < 8 * len(tree.nodes) * len(tree.classes) / 2
+
+
+def test_many_classes_are_scored_as_scikit_learn_scores_them():
+    frame = many_classes(1200, 40)
+    tree, test = treegen.train(frame[:600], algorithm="c45"), frame[300:]
+    result, shares = treegen.evaluate(tree, test), tree.predict_proba(test)
+    assert result.accuracy == pytest.approx(np.mean(tree.predict(test) == test.y))
+    assert result.brier == pytest.approx(metrics.brier_score_loss(test.y, shares))
+    assert result.log_loss == pytest.approx(metrics.log_loss(test.y, shares))
+    auc = metrics.roc_auc_score(test.y, shares, multi_class="ovr")
+    assert result.auc == pytest.approx(auc)

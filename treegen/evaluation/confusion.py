@@ -24,7 +24,8 @@ class Confusion:
         classes = tallies[0].classes
         by_answer = np.zeros((len(classes) + 1, len(classes)))
         for tally in tallies:
-            np.add.at(by_answer, tally.tree.node_classes, tally.sums)
+            _, nodes, labels, weights = tally.sums
+            np.add.at(by_answer, (tally.tree.node_classes[nodes], labels), weights)
         return cls(classes, by_answer.T, sum((t.size for t in tallies), Size()))
 
     @property

@@ -28,6 +28,7 @@ from treegen.training.large.passes import MOST_STRATA
 from treegen.training.leaf_sql import case_sql, leaves_of
 from treegen.tree.draft import Draft, freeze
 from treegen.tree.model import Tree
+from treegen.tree.per_class import Entries
 
 _SUITS = {
     Kind.NUMBER: (
@@ -151,7 +152,7 @@ class TreeInEngine:
                 f"The label {name!r} holds an infinite number, and a label must be "
                 "finite. Mend those cells, or leave them blank."
             )
-        return Tally(tree, groups.by_node(tree), groups.size())
+        return Tally(tree, Entries.of(groups.by_node(tree)), groups.size())
 
     def _grouped(
         self,

@@ -16,7 +16,7 @@ class Residuals:
 
     def __init__(self, tallies: Sequence[Tally]) -> None:
         trees = [tally.tree for tally in tallies]
-        sums = np.concatenate([tally.sums for tally in tallies])
+        sums = np.concatenate([tally.sums.table() for tally in tallies])
         is_leaf = np.concatenate([tree.node_is_leaf for tree in trees])
         reached = is_leaf & (sums[:, 0] > 0)
         if not reached.any():

@@ -86,7 +86,7 @@ class Evaluation:
         if not self.tree.classes:
             return self.residuals.baseline_rmse
         right = sum(
-            tally.sums[:, as_counts(tally.tree.nodes[0].stats).majority].sum()
+            tally.sums.column(as_counts(tally.tree.nodes[0].stats).majority).sum()
             for tally in self.tallies
         )
         return float(right / self.confusion.total)

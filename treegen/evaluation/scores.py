@@ -13,6 +13,7 @@ import numpy as np
 from treegen.columns.arrays import Floats
 from treegen.evaluation.estimates import Estimate, mean_of
 from treegen.evaluation.tallies import Size, Tally
+from treegen.tree.per_class import Entries
 from treegen.tree.statistics import as_counts
 
 # As in scikit-learn. A row whose class got a probability of 0 has a log loss of 36.
@@ -68,15 +69,29 @@ class _Ranked(NamedTuple):
 class _Segments(NamedTuple):
     """By leaf and class: a tree's probabilities, and the weight of its test rows."""
 
-    probabilities: Floats
-    weights: Floats
+    probabilities: Floats  # of the classes that the tree knows
+    weights: Entries
     totals: Floats  # by leaf
 
-    def ranked(self, label: int) -> _Ranked:
-        lowest_last, places = np.unique(
-            -self.probabilities[:, label], return_inverse=True
+    @property
+    def given(self) -> Floats:
+        """For each of `weights`, the probability that its rows got for their class."""
+        (_, leaves, labels, _), last = self.weights, self.probabilities.shape[1] - 1
+        own = self.probabilities[leaves, labels.clip(max=last)]
+        return np.where(labels <= last, own, 0.0)
+
+    @property
+    def squared_error(self) -> float:
+        squares = np.einsum("ij,ij->i", self.probabilities, self.probabilities)
+        return float(
+            self.totals @ (squares + 1) - 2 * self.given @ self.weights.amounts
         )
-        own = self.weights[:, label]
+
+    def ranked(self, label: int) -> _Ranked:
+        is_known = label < self.probabilities.shape[1]
+        shares = self.probabilities[:, label] if is_known else 0 * self.totals
+        lowest_last, places = np.unique(-shares, return_inverse=True)
+        own = self.weights.column(label)
         others = self.totals - own
         sums = np.array([np.bincount(places, part) for part in (own, others)], float)
         return _Ranked(-lowest_last, sums[0], sums[1])
@@ -93,7 +108,7 @@ class Scores:
         self.trees = [
             segments
             for tally in tallies
-            if (segments := _segments(tally, baseline)).weights.size
+            if (segments := _segments(tally, baseline)).totals.size
         ]
 
     @property
@@ -120,10 +135,7 @@ class Scores:
         """Two classes have the same squared error, so only one of them counts."""
         if not self.trees:
             return None
-        total = sum(
-            (weights * ((shares**2).sum(axis=1, keepdims=True) - 2 * shares + 1)).sum()
-            for shares, weights, _ in self.trees
-        )
+        total = sum(segments.squared_error for segments in self.trees)
         halves = 2 if len(self.tallies[0].tree.classes) == 2 else 1
         return max(float(total / self._given[1].sum() / halves), 0.0)
 
@@ -182,22 +194,25 @@ class Scores:
     @cached_property
     def _given(self) -> tuple[Floats, Floats]:
         """The probabilities that rows got for their own class, and how many did."""
-        shares = [shares[weights > 0] for shares, weights, _ in self.trees]
-        weights = [weights[weights > 0] for _, weights, _ in self.trees]
+        shares = [segments.given for segments in self.trees]
+        weights = [segments.weights.amounts for segments in self.trees]
         return np.concatenate(shares), np.concatenate(weights)
 
 
 def _segments(tally: Tally, baseline: bool) -> _Segments:
-    tree = tally.tree
-    reached = tree.node_is_leaf & tally.sums.any(axis=1)
-    weights, known = tally.sums[reached], len(tree.classes)
-    probabilities = np.zeros_like(weights)
+    tree, (shape, nodes, labels, amounts) = tally.tree, tally.sums
+    answered = tree.node_is_leaf[nodes]
+    reached, places = np.unique(nodes[answered], return_inverse=True)
+    weights = Entries(
+        (len(reached), shape[1]), places, labels[answered], amounts[answered]
+    )
     if baseline:
         root = as_counts(tree.nodes[0].stats)
-        probabilities[:, :known] = np.divide(root.weights, root.rows or 1)
+        shares = np.divide(root.weights, root.rows or 1)
+        probabilities = np.broadcast_to(shares, (len(reached), len(shares)))
     else:
-        probabilities[:, :known] = tree.probabilities_at(np.flatnonzero(reached))
-    return _Segments(probabilities, weights, weights.sum(axis=1))
+        probabilities = tree.probabilities_at(reached)
+    return _Segments(probabilities, weights, weights.sums())
 
 
 def _running(weights: Floats) -> Floats:

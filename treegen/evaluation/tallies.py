@@ -10,6 +10,7 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.tree.model import Label, Tree
+from treegen.tree.per_class import Entries
 from treegen.tree.statistics import Moments
 
 
@@ -46,24 +47,26 @@ class Tally:
     tree: Tree
     # A row for each node. It has the weight of each of `classes`; or, for a number,
     # the sums of `tally_numbers`.
-    sums: Floats
+    sums: Entries
     size: Size
     # The tree's classes, then any that only the test rows have.
     classes: tuple[Label, ...] = ()
 
     def __add__(self, other: "Tally") -> "Tally":
         """Classes are matched by value, so either side may have some of its own."""
-        size = self.size + other.size
-        if self.classes == other.classes:
-            return Tally(self.tree, self.sums + other.sums, size, self.classes)
         classes = tuple(dict.fromkeys(self.classes + other.classes))
-        return Tally(self.tree, self.by(classes) + other.by(classes), size, classes)
-
-    def by(self, classes: tuple[Label, ...]) -> Floats:
-        position = {label: at for at, label in enumerate(classes)}
-        sums = np.zeros((len(self.sums), len(classes)))
-        sums[:, [position[label] for label in self.classes]] = self.sums
-        return sums
+        own, more = self.sums, other.sums
+        if classes != other.classes:
+            position = {label: at for at, label in enumerate(classes)}
+            moved = np.array([position[label] for label in other.classes])
+            more = more._replace(labels=moved[more.labels])
+        sums = Entries.summed(
+            (own.shape[0], len(classes) or own.shape[1]),
+            np.append(own.nodes, more.nodes),
+            np.append(own.labels, more.labels),
+            np.append(own.amounts, more.amounts),
+        )
+        return Tally(self.tree, sums, self.size + other.size, classes)
 
 
 def tally_classes(
@@ -74,10 +77,8 @@ def tally_classes(
     weights: Floats | None,
 ) -> Tally:
     """`labels` are positions in `classes`."""
-    cells = ends * np.intp(len(classes)) + labels
-    sums = np.bincount(cells, weights, len(tree.nodes) * len(classes))
-    table = sums.astype(np.float64, copy=False).reshape(len(tree.nodes), -1)
-    return Tally(tree, table, Size.of(len(ends), weights), classes)
+    sums = Entries.summed((len(tree.nodes), len(classes)), ends, labels, weights)
+    return Tally(tree, sums, Size.of(len(ends), weights), classes)
 
 
 def tally_numbers(
@@ -89,7 +90,7 @@ def tally_numbers(
     terms = [1, errors, errors**2, errors**4, abs(errors), abs(from_mean)]
     each = np.ones(len(ends)) if weights is None else weights
     sums = [np.bincount(ends, each * term, len(tree.nodes)) for term in terms]
-    return Tally(tree, np.column_stack(sums), Size.of(len(ends), weights))
+    return Tally(tree, Entries.of(np.column_stack(sums)), Size.of(len(ends), weights))
 
 
 def training_mean(tree: Tree) -> float:

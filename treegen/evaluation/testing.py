@@ -56,7 +56,7 @@ def checked_tally(tally: Tally) -> Tally:
     tree = tally.tree
     if not tally.size.weight:
         raise TreegenError("The test table has no row with a label.")
-    if tree.classes and not tally.sums[:, : len(tree.classes)].any():
+    if tree.classes and (tally.sums.labels >= len(tree.classes)).all():
         raise TreegenError(
             "No row of the test table has a label that the tree knows. It has "
             f"{list_names(tally.classes[len(tree.classes) :])}, and the tree "

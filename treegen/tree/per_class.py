@@ -90,6 +90,30 @@ class Entries(NamedTuple):
         nodes, labels = np.nonzero(table)
         return cls(table.shape, nodes, labels, table[nodes, labels])
 
+    @classmethod
+    def summed(
+        cls, shape: tuple[int, ...], nodes: Array, labels: Array, amounts: Floats | None
+    ) -> "Entries":
+        """From cells in any order, which may repeat. Without amounts, each counts 1."""
+        cells = nodes * np.intp(shape[1]) + labels
+        if shape[1] <= _FEW_CLASSES:
+            sums = np.bincount(cells, amounts, shape[0] * shape[1])
+            return cls.of(sums.astype(np.float64).reshape(shape))
+        cells, places = np.unique(cells, return_inverse=True)
+        sums = np.bincount(places, amounts).astype(np.float64)
+        nodes, labels = np.divmod(cells[sums != 0], shape[1])
+        return cls(shape, nodes, labels, sums[sums != 0])
+
+    def table(self) -> Floats:
+        table = np.zeros(self.shape)
+        table[self.nodes, self.labels] = self.amounts
+        return table
+
+    def column(self, label: int) -> Floats:
+        column, own = np.zeros(self.shape[0]), np.flatnonzero(self.labels == label)
+        column[self.nodes[own]] = self.amounts[own]
+        return column
+
     def sums(self) -> Floats:
         return np.bincount(self.nodes, self.amounts, self.shape[0]).astype(np.float64)
 
@@ -101,9 +125,7 @@ class Entries(NamedTuple):
     def rows(self) -> list[PerClass]:
         n_nodes, size = self.shape
         if size <= _FEW_CLASSES:
-            table = np.zeros(self.shape)
-            table[self.nodes, self.labels] = self.amounts
-            return list(map(tuple, table.tolist()))
+            return list(map(tuple, self.table().tolist()))
         kept = self.amounts != 0
         edges = self.nodes[kept].searchsorted(np.arange(n_nodes + 1)).tolist()
         labels, amounts = self.labels[kept].tolist(), self.amounts[kept].tolist()
