@@ -125,8 +125,13 @@ def time_default(arguments, scratch):
 
 
 def time_regression(arguments, scratch):
-    tables = [p for p, _ in public_tables(arguments.data) if is_regression(p)]
-    report("train numbers", 2, race(tables, "treegen numbers", "scikit-learn numbers"))
+    names = "treegen numbers", "scikit-learn numbers"
+    races = (
+        (path.name, *(entrant(name, path, label) for name in names))
+        for path, label in public_tables(arguments.data)
+        if is_regression(path)
+    )
+    report("train numbers", 2, races)
 
 
 def time_c45(arguments, scratch):

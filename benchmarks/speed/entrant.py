@@ -26,9 +26,9 @@ def best_time(work):
     return min(times), result
 
 
-def main(entrant, table):
+def main(entrant, table, label=None):
     if entrant in LEARNERS:
-        training, test = training_and_test(table)
+        training, test = training_and_test(table, label)
         seconds, predict = best_time(lambda: LEARNERS[entrant](training))
         answers = None if entrant.endswith("numbers") else predict(test)
     else:

@@ -41,10 +41,10 @@ def clean_frame(path, label=None):
     return pd.DataFrame({**columns, "class": frame[examples.label]})
 
 
-def training_and_test(name):
+def training_and_test(name, label=None):
     if not Path(name).exists():
         kind, _, *width = name.split("-")
         return made_up(name), made_up("-".join([kind, "100000", *width]), seed=1)
-    frame = clean_frame(name).sample(frac=1, random_state=0)
+    frame = clean_frame(name, label).sample(frac=1, random_state=0)
     held = len(frame) // 10
     return frame.iloc[held:], frame.iloc[:held]

@@ -52,10 +52,9 @@ def self_timed(name, command):
     return Result(name, megabytes=megabytes, **json.loads(output.splitlines()[-1]))
 
 
-def entrant(name, table):
-    return self_timed(
-        name, [sys.executable, "-m", "benchmarks.speed.entrant", name, table]
-    )
+def entrant(name, table, label=None):
+    command = [sys.executable, "-m", "benchmarks.speed.entrant", name, table]
+    return self_timed(name, [*command, label] if label else command)
 
 
 def report(work, target, races):
