@@ -34,6 +34,12 @@ def explained(answers_for):
     return 1 - np.mean((answers_for(frame) - truth) ** 2) / truth.var()
 
 
+def test_refining_takes_no_leaf_below_the_minimum():
+    # Such a leaf is dropped at the end, and its rows get a neighbour's answer.
+    trees = [train(prices(seed, 12_000)[0], min_leaf=300) for seed in range(5)]
+    assert np.mean([explained(tree.predict) for tree in trees]) > 0.95
+
+
 @pytest.mark.parametrize("effort", ["fast", "normal"])
 @pytest.mark.parametrize("n_rows", [500, 20_000])
 def test_the_truth_is_found_and_leaves_describe_their_rows(n_rows, effort):

@@ -38,6 +38,8 @@ class BinnedExamples:
     max_depth: int
     max_leaves: int
     effort: settings.Effort
+    # Whether the user set the least size of a leaf. Our own only guides growth.
+    has_min_leaf: bool
     # For the splits just above `max_depth`, if it is not `criterion`.
     last_criterion: Criterion | None = None
     # See memo.py.
@@ -88,6 +90,7 @@ class BinnedExamples:
             criterion,
             *limits,
             effort,
+            bool(options.min_leaf),
         )
         return data if options.prune and not data.is_tiny else data.with_free_splits()
 
