@@ -60,6 +60,11 @@ def write_files(folder: Path, n_rows: int) -> list[Path]:
 
 
 def measure(*words: object) -> Run:
+    """The better of two runs, as the first may wait for the new files to reach disk."""
+    return min(run_once(*words) for _ in range(2))
+
+
+def run_once(*words: object) -> Run:
     start = time.perf_counter()
     command = [sys.executable, *map(str, words)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
