@@ -1,22 +1,21 @@
 """A leaf's probabilities on new rows, which its own few rows estimate poorly."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.learn import settings
 from treegen.learn.objective import ClassObjective, answers_of
+from treegen.learn.pruning.price_path import levels_of
 from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
 from treegen.tree.per_class import Entries, as_array
 from treegen.tree.statistics import as_counts
 
-
-class _Level(NamedTuple):
-    nodes: list[int]
-    parents: list[int]
+# The nodes of one depth, and the parent of each.
+_Generation = tuple[Array, Array]
 
 
 def estimate_probabilities(
@@ -33,8 +32,8 @@ def estimate_probabilities(
     """
     drafts = preorder(root)
     leaves = [at for at, draft in enumerate(drafts) if not draft.children]
-    levels = _levels(drafts)
-    totals = _totals(drafts, leaves, levels)
+    generations = _generations(drafts)
+    totals = _totals(drafts, leaves, generations)
     totals *= objective.class_weights / weight_of_a_row
     rows = objective.count(totals)[:, None]
     weights = totals.sum(axis=1, keepdims=True)
@@ -45,7 +44,7 @@ def estimate_probabilities(
         strength = _trust(own[leaves], rows[leaves], prior)
         shares = _blend(own[leaves], rows[leaves], prior, strength)
     else:
-        shares = _shrunk(own, rows, leaves, levels)[leaves]
+        shares = _shrunk(own, rows, leaves, generations)[leaves]
     if keep_labels:
         labels = np.array([as_class(drafts[at].answer).label for at in leaves])
         _favour(shares, labels, rows[leaves, 0])
@@ -61,34 +60,35 @@ def rounded(shares: Floats) -> Floats:
     return np.asarray(parts / whole)
 
 
-def _levels(drafts: list[Draft]) -> list[_Level]:
+def _generations(drafts: list[Draft]) -> list[_Generation]:
     """From the root's children down."""
     position = {draft: at for at, draft in enumerate(drafts)}
-    levels, above = [], drafts[:1]
-    while below := [child for draft in above for child in draft.children]:
-        parents = [position[draft] for draft in above for _ in draft.children]
-        levels.append(_Level([position[child] for child in below], parents))
-        above = below
-    return levels
+    levels = levels_of([[position[child] for child in d.children] for d in drafts])
+    return [
+        (below.nodes, above.nodes.repeat(above.n_children))
+        for above, below in pairwise(levels)
+    ]
 
 
-def _totals(drafts: list[Draft], leaves: list[int], levels: list[_Level]) -> Floats:
+def _totals(
+    drafts: list[Draft], leaves: list[int], generations: list[_Generation]
+) -> Floats:
     counts = [as_counts(drafts[at].stats).weights for at in leaves]
     totals = np.zeros((len(drafts), len(counts[0])))
     totals[leaves] = as_array(counts, len(counts[0]))
-    for nodes, parents in reversed(levels):
+    for nodes, parents in reversed(generations):
         np.add.at(totals, parents, totals[nodes])
     return totals
 
 
 def _shrunk(
-    own: Floats, rows: Floats, leaves: list[int], levels: list[_Level]
+    own: Floats, rows: Floats, leaves: list[int], generations: list[_Generation]
 ) -> Floats:
     """The noisier the leaves are, the more each node leans on its parent."""
     errors = rows[:, 0] * (1 - (own * own).sum(axis=1))
     noise = errors[leaves].sum() / max(errors[0], 1e-9)
     strength = settings.LEAST_PARENT_ROWS + settings.PARENT_ROWS * noise**2
-    for nodes, parents in levels:
+    for nodes, parents in generations:
         own[nodes] = _blend(own[nodes], rows[nodes], own[parents], strength)
     return own
 

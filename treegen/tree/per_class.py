@@ -3,7 +3,6 @@
 The form follows from the numbers alone, so equal numbers always compare equal.
 """
 
-import operator
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,7 +59,7 @@ def held(values: PerClass) -> tuple[Sequence[int], Sequence[float]]:
 
 def added(first: PerClass, second: PerClass) -> PerClass:
     if len(first) <= _FEW_CLASSES:
-        return tuple(map(operator.add, first, second))
+        return tuple([a + b for a, b in zip(first, second, strict=True)])
     sums = dict(zip(*held(first), strict=True))
     for label, amount in zip(*held(second), strict=True):
         sums[label] = sums.get(label, 0.0) + amount
@@ -96,9 +95,10 @@ class Entries(NamedTuple):
     ) -> "Entries":
         """From cells in any order, which may repeat. Without amounts, each counts 1."""
         cells = nodes * np.intp(shape[1]) + labels
-        if shape[1] <= _FEW_CLASSES:
+        # Counting into the whole table is faster than sorting, unless it is far larger.
+        if shape[0] * shape[1] <= 8 * len(cells):
             sums = np.bincount(cells, amounts, shape[0] * shape[1])
-            return cls.of(sums.astype(np.float64).reshape(shape))
+            return cls.of(sums.astype(np.float64, copy=False).reshape(shape))
         cells, places = np.unique(cells, return_inverse=True)
         sums = np.bincount(places, amounts).astype(np.float64)
         nodes, labels = np.divmod(cells[sums != 0], shape[1])

@@ -13,9 +13,7 @@ from treegen.columns.arrays import Array, Floats
 from treegen.learn.classic.ranks import Ranks
 from treegen.learn.kernels.entropy import EPSILON
 from treegen.learn.kernels.rows import Rows
-from treegen.tree.per_class import (
-    Entries,
-)
+from treegen.tree.per_class import Entries
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,7 @@ class Level:
     @cached_property
     def class_weights(self) -> Entries:
         shape = len(self.nodes), self.n_classes
-        cells = self.places * self.n_classes + self.rows.labels
-        if shape[0] * shape[1] <= 8 * len(cells):
-            table = np.bincount(cells, self.rows.weights, shape[0] * shape[1])
-            return Entries.of(table.reshape(shape).astype(np.float64, copy=False))
-        present, places = np.unique(cells, return_inverse=True)
-        amounts = np.bincount(places, self.rows.weights).astype(np.float64)
-        return Entries(shape, *np.divmod(present, self.n_classes), amounts)
+        return Entries.summed(shape, self.places, self.rows.labels, self.rows.weights)
 
     @cached_property
     def weights(self) -> Floats:
