@@ -14,7 +14,7 @@ from tests.engines.servers import (
     program,
 )
 from tests.engines.trino import trino_server
-from treegen.errors import naming_flags
+from treegen.advice import naming_flags
 from treegen.learn.kernels import jit
 from treegen.learn.kernels.native import builders, cache
 from treegen.tables.databases.connection import connect

@@ -9,6 +9,7 @@ from tests.support import ROOT
 SOURCE = ROOT / "treegen"
 # Packages on one line do not import each other.
 LAYERS = [
+    {"advice"},
     {"errors"},
     {"extras", "files", "parallel", "wording"},
     {"columns", "dialects"},

@@ -1,9 +1,8 @@
 """The errors that a user can cause."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Event
+
+from treegen.advice import _on_command_line
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _CHOICES = (
@@ -19,7 +18,6 @@ _OPTION = re.compile(
     r"|(?P<key>[A-Z]+)=(?P<value>[A-Z]+)))?"
 )
 _SWITCHES = ("header", "proba", "explain", "sizes", "plain")
-_names_flags = Event()
 
 
 class TreegenError(ValueError):
@@ -30,19 +28,9 @@ class TreegenError(ValueError):
 
     def __str__(self) -> str:
         message = super().__str__()
-        return message if _names_flags.is_set() else _OPTION.sub(_as_keyword, message)
-
-
-@contextmanager
-def naming_flags() -> Iterator[None]:
-    """Errors keep their flags within this block, on every thread."""
-    was_set = _names_flags.is_set()
-    _names_flags.set()
-    try:
-        yield
-    finally:
-        if not was_set:
-            _names_flags.clear()
+        return (
+            message if _on_command_line.is_set() else _OPTION.sub(_as_keyword, message)
+        )
 
 
 def _as_keyword(option: re.Match[str]) -> str:

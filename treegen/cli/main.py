@@ -6,7 +6,8 @@ from importlib import import_module
 
 import click
 
-from treegen.errors import TreegenError, naming_flags
+from treegen.advice import naming_flags
+from treegen.errors import TreegenError
 from treegen.tables.databases.urls import hide_passwords
 
 # Each is a module of this package with a `command`, imported only when it runs.
