@@ -37,7 +37,7 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def _flags(request):
     """Tests match errors as they are written. test_errors.py covers the keywords."""
-    if request.module.__name__.endswith("test_errors"):
+    if request.module.__name__.endswith(("test_advice", "test_errors")):
         yield
     else:
         with naming_flags():

@@ -23,13 +23,15 @@ def start() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         for number in signal.Signals:
-            is_default = signal.getsignal(number) == signal.SIG_DFL
-            if number.name in ("SIGTERM", "SIGHUP") and is_default:
+            # Windows has no SIGHUP. Under nohup it is ignored, and must stay so.
+            is_stop = number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+            if is_stop and signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, _terminate)
 
         from treegen.cli.main import main
 
-        main(prog_name="treegen")
+        # On Windows, Click would expand *, ?, ~ and $ in every argument.
+        main(prog_name="treegen", windows_expand_args=False)
     except _Terminated as stop:
         _fail(f"Stopped by {stop}.")
     except OSError as error:

@@ -58,7 +58,11 @@ def naming_flags() -> Iterator[None]:
 
 
 def _text(value: object) -> str:
-    text = f"{value:g}" if isinstance(value, float) else str(value)
+    text = (
+        repr(float(value)).removesuffix(".0")
+        if isinstance(value, float)
+        else str(value)
+    )
     # A line break or an escape in a column's name must not reach the terminal.
     return text if text.isprintable() else repr(text)[1:-1]
 
@@ -67,4 +71,6 @@ def _quote_for_windows(word: str) -> str:
     """cmd.exe keeps single quotes, but it and PowerShell both remove double ones."""
     if re.fullmatch(r"[\w.:/=+-]+", word):
         return word
+    # Before a quote, Windows takes each pair of backslashes for one.
+    word = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word)
     return '"' + word.replace('"', '""') + '"'

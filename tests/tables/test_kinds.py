@@ -79,7 +79,7 @@ def test_a_band_among_many_numbers_makes_categories(tmp_path):
         (["1.234", "12"], "--decimal", {"decimal": ","}, 1234),
         (
             ["01/02/2024", "03/04/2024"],
-            "--date-format '%d/%m/%Y'",
+            "--date-format %d/%m/%Y",
             {"date_format": "%m/%d/%Y"},
             to_seconds(date(2024, 1, 2)),
         ),

@@ -16,7 +16,7 @@ from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_number
 from treegen.errors import TreegenError
 from treegen.evaluation.tallies import Size, Tally, tally_classes, training_mean
-from treegen.tables.databases.opening import open_relation
+from treegen.tables.databases.lookup import open_relation
 from treegen.tables.databases.relation import ColumnType, Relation
 from treegen.tables.locations import is_spark
 from treegen.tables.options import ReadingOptions

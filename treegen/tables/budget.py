@@ -6,6 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.tables.kinds.texts import Texts
 from treegen.tables.parts import Part
@@ -23,8 +24,8 @@ class TooLarge(TreegenError):
     def __init__(self, title: str, budget: int, capacity: int) -> None:
         super().__init__(
             f"{title} is past the memory budget of {spell_size(budget)}, which holds "
-            f"{capacity:,} of its rows. Raise `memory`, or give the source itself to "
-            "treegen.train, which learns without holding it."
+            f"{capacity:,} of its rows. Raise {option('memory')}, or give the source "
+            "itself to treegen.train, which learns without holding it."
         )
         self.budget, self.capacity = budget, capacity
 
@@ -39,8 +40,8 @@ def parse_size(size: object) -> int:
         amount = float(match[1]) * (1024 if match[3] else 1000) ** power
     if amount < _LEAST:
         raise TreegenError(
-            f"--memory takes a size from {spell_size(_LEAST)} up, such as 500MB or "
-            f"4GB, not {size!r}."
+            f"{option('memory')} takes a size from {spell_size(_LEAST)} up, such as "
+            f"500MB or 4GB, not {size!r}."
         )
     return int(amount)
 

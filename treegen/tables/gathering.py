@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Array, Floats, read_array
 from treegen.columns.bulk import parse_date, parse_numbers
@@ -60,7 +61,9 @@ class Gatherer:
         self.numeric = find_names(options.numeric, source.names)
         if both := self.numeric & as_text:
             name = source.names[min(both)]
-            raise TreegenError(f"{name!r} is in both --numeric and --categorical.")
+            raise TreegenError(
+                f"{name!r} is in both {option('numeric')} and {option('categorical')}."
+            )
         self.as_text |= {
             at
             for at, column in source.declared.items()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from treegen.advice import option
 from treegen.columns.cells import spell
 from treegen.columns.dates import is_date_format
 from treegen.columns.names import find_name, fold
@@ -78,7 +79,7 @@ class ReadingOptions:
             check_keyword(keyword)
         if given.pop("no_header", False):
             if given.get("header"):
-                raise TreegenError("Give --header or --no-header, not both.")
+                raise _not_both(option("header", True), option("header", False))
             given["header"] = False
         given["missing"] = tuple(spell(m).strip() for m in listed(given.get("missing")))
         given["numeric"] = listed(given.get("numeric"))
@@ -93,51 +94,59 @@ class ReadingOptions:
     def refuse_table_and_query(self) -> None:
         if self.table is not None or self.query is not None:
             raise TreegenError(
-                "--table and --query are for a database, which is named by a URL such "
-                "as sqlite:///shop.db or postgresql://host/shop."
+                f"{option('table')} and {option('query')} are for a database, which is "
+                "named by a URL such as sqlite:///shop.db or postgresql://host/shop."
             )
 
     def _check(self) -> None:
         if self.table is not None and self.query is not None:
-            raise TreegenError("Give --table or --query, not both.")
-        for name, text in (("--table", self.table), ("--query", self.query)):
+            raise _not_both(option("table"), option("query"))
+        for name, text in (("table", self.table), ("query", self.query)):
             if text is not None and not (isinstance(text, str) and text.strip()):
-                raise TreegenError(f"{name} takes text that is not empty.")
+                raise TreegenError(f"{option(name)} takes text that is not empty.")
         if self.header is not None and not isinstance(self.header, bool):
             raise TreegenError(f"header is True or False, not {self.header!r}.")
         if (row := self.header_row) is not None and not (type(row) is int and row > 0):
             raise TreegenError(
-                f"--header-row counts rows from 1, so it is not {row!r}."
+                f"{option('header_row')} counts rows from 1, so it is not {row!r}."
             )
         if self.header_row and self.header is False:
-            raise TreegenError("Give --header-row or --no-header, not both.")
+            raise _not_both(option("header_row"), option("header", False))
         if self.delimiter is not None and not re.fullmatch(
             r"[\x01-\t\x0b\x0c\x0e-!#-~]", str(self.delimiter)
         ):
             raise TreegenError(
-                "--delimiter takes one ASCII character other than a quote, or 'tab', "
-                f"not {self.delimiter!r}."
+                f"{option('delimiter')} takes one ASCII character other than a quote, "
+                f"or 'tab', not {self.delimiter!r}."
             )
         if self.decimal not in (None, ".", ","):
-            raise TreegenError(f"--decimal is '.' or ',', not {self.decimal!r}.")
+            raise TreegenError(
+                f"{option('decimal')} is '.' or ',', not {self.decimal!r}."
+            )
         try:
             if self.encoding is not None:
                 "a".encode(codecs.lookup(self.encoding).name)
         except (LookupError, TypeError, ValueError):
             raise TreegenError(
-                f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+                f"{option('encoding', self.encoding)} is unknown. Try utf-8, utf-16 "
+                "or cp1252."
             ) from None
         if self.last_year is not None and not (
             type(self.last_year) is int and 1000 <= self.last_year <= 9000
         ):
             raise TreegenError(
-                f"--last-year takes a year such as 2030, not {self.last_year!r}."
+                f"{option('last_year')} takes a year such as 2030, not "
+                f"{self.last_year!r}."
             )
         if self.date_format is not None and not is_date_format(self.date_format):
             raise TreegenError(
-                f"--date-format {self.date_format!r} is not a strptime format such "
-                "as %d/%m/%Y."
+                f"{option('date_format', self.date_format)} is not a strptime format "
+                "such as %d/%m/%Y."
             )
+
+
+def _not_both(first: str, second: str) -> TreegenError:
+    return TreegenError(f"Give {first} or {second}, not both.")
 
 
 def listed(value: Any) -> tuple[Any, ...]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import read_array
 from treegen.columns.cells import spell
 from treegen.columns.names import list_names
@@ -14,7 +15,7 @@ from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind
 from treegen.errors import TreegenError
 from treegen.parallel import parallel_map
 from treegen.tables.budget import TooLarge
-from treegen.tables.formats.opening import open_source
+from treegen.tables.formats.detection import open_source
 from treegen.tables.formats.source import Source
 from treegen.tables.gathering import Gatherer
 from treegen.tables.kinds.inference import TextColumn, Typed
@@ -55,7 +56,7 @@ def read_table(
             )
         return _with_categories(source, find_names(categorical, source.names))
     if in_engine(source):
-        from treegen.tables.databases.opening import open_relation
+        from treegen.tables.databases.lookup import open_relation
 
         with open_relation(source, options) as relation:
             return read_relation(relation, options, categorical)
@@ -250,7 +251,8 @@ def _check_date_format(
     given = options.date_format
     if given and not any(given in t.column.date_formats for t in typed.values()):
         raise TreegenError(
-            f"{source.title} has no column whose cells all fit --date-format '{given}'."
+            f"{source.title} has no column whose cells all fit "
+            f"{option('date_format', given)}."
         )
 
 

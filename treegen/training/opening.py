@@ -12,7 +12,7 @@ from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
 from treegen.tables.budget import DEFAULT_BUDGET, TooLarge, spell_size
 from treegen.tables.examples import Examples
-from treegen.tables.formats.opening import is_parquet, open_source
+from treegen.tables.formats.detection import is_parquet, open_source
 from treegen.tables.formats.source import Source
 from treegen.tables.locations import files_of, in_engine
 from treegen.tables.options import ReadingOptions, find_names
@@ -42,7 +42,7 @@ def open_examples(
         opened: Relation | Source
         try:
             if in_engine(source):
-                from treegen.tables.databases.opening import open_relation
+                from treegen.tables.databases.lookup import open_relation
 
                 opened = stack.enter_context(open_relation(source, options))
                 table = read_relation(opened, options, categorical)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from treegen.tables.databases.opening import open_relation
+from treegen.tables.databases.lookup import open_relation
 from treegen.tables.options import ReadingOptions
 
 SETUP = """

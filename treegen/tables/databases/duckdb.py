@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from treegen.advice import option
 from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_text
 from treegen.errors import TreegenError
@@ -113,7 +114,7 @@ class DuckDbDatabase(Database):
 
     def select(self, sql: str) -> Any:
         if len(self.connection.extract_statements(sql)) > 1:
-            raise TreegenError("--query takes one SELECT.")
+            raise TreegenError(f"{option('query')} takes one SELECT.")
         return self.connection.sql(sql)
 
     def arrays(self, result: Any) -> Iterator[list[Any]]:

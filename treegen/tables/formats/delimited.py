@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.names import fold
 from treegen.tables.formats.header import SAMPLE_ROWS, Header, find_header, is_figure
@@ -221,7 +222,7 @@ class _Parser:
                     line + done,
                     f"the row has {counted(len(row), 'cell')}, but the "
                     f"{where} {wanted:,}. Mend the row or, if the separator is not "
-                    f"{self.delimiter!r}, give --delimiter.",
+                    f"{self.delimiter!r}, give {option('delimiter')}.",
                 )
             done = reader.line_num
 

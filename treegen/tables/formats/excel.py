@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import python_calamine
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import unwrap
 from treegen.columns.cells import spell
@@ -83,8 +84,8 @@ def open_workbook(stream: IO[bytes], name: str, options: ReadingOptions) -> Sour
     notes = []
     if len(names) > 1 and options.sheet is None:
         notes.append(
-            f"Read the sheet {sheet.name!r}, of {list_names(names)}. --sheet picks "
-            "another."
+            f"Read the sheet {sheet.name!r}, of {list_names(names)}. "
+            f"{option('sheet')} picks another."
         )
     body = list(zip(*map(_unmerged, sheet.rows[header.start :]), strict=True))
     block = Block(list(map(_column, body)), written=partial(_written, body))
@@ -146,7 +147,7 @@ def _unmerged(row: Row) -> Row:
 
 
 def _find_sheet(sheets: list[str], name: str, options: ReadingOptions) -> str:
-    """The sheet that --sheet names, else that of training if it is here, else none."""
+    """The sheet that the user named, else that of training if it is here, else none."""
     wanted = options.trained_sheet if options.sheet is None else str(options.sheet)
     found = [sheet for sheet in sheets if fold(sheet) == fold(wanted)]
     if not found and options.sheet is not None:

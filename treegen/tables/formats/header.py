@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
+from treegen.advice import option
 from treegen.columns.names import fold, list_names
 from treegen.columns.schema import COMMON_MARKERS
 from treegen.errors import TreegenError
@@ -91,7 +92,7 @@ def find_header(
         if options.header is None and not options.expected:
             notes.append(
                 "The first row looks like data, so the columns are column_1, "
-                "column_2, ... If it holds names, give --header."
+                f"column_2, ... If it holds names, give {option('header', True)}."
             )
         width = _usual_width([rows[at] for at in (top, *below)])
         least = min(width, max(_extent(rows[at]) for at in (top, *below)))
@@ -181,7 +182,7 @@ def _find_expected(
             raise TreegenError(
                 f"{name} has a row of data above its header: "
                 f"{', '.join(rows[top - 1])[:60]!r}. Move the header to the top, or "
-                "name its row with --header-row."
+                f"name its row with {option('header_row')}."
             )
         return top, True
     numbered = all(map(GENERATED_NAME.fullmatch, options.expected))
@@ -302,7 +303,8 @@ def _is_header(rows: list[Row], top: int, name: str, options: ReadingOptions) ->
     if evidence.new or (counting and len(numbers) > 2):
         raise TreegenError(
             f"The first row of {name} could be names or data: "
-            f"{', '.join(rows[top])[:60]!r}. Give --header or --no-header."
+            f"{', '.join(rows[top])[:60]!r}. Give {option('header', True)} or "
+            f"{option('header', False)}."
         )
     return False
 

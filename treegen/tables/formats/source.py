@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Floats, Indices
 from treegen.columns.names import Names
@@ -92,8 +93,10 @@ class Source:
         if read := " ".join(filter(None, (self.place, encoding))):
             self.names.provenance = f"The names were read {read}."
         if self.handmade:
-            option = "--encoding" if self.text else "--sheet"
-            self.names.provenance += f" --header-row and {option} overrule that."
+            other = option("encoding" if self.text else "sheet")
+            self.names.provenance += (
+                f" {option('header_row')} and {other} overrule that."
+            )
 
     @property
     def invented_names(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.tables.limits import MAX_ROW_BYTES
 from treegen.tables.options import ReadingOptions
@@ -56,7 +57,7 @@ class Text:
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += count_lines(error.object[: error.start])
-            cure = "Name its encoding with --encoding"
+            cure = f"Name its encoding with {option('encoding')}"
             raise self.fault(
                 line, f"the text is not {self.encoding}. {cure}."
             ) from None
@@ -102,7 +103,7 @@ class Text:
             )
         if encoding not in _UNICODE:
             self.notes.append(
-                f"Read the text as {encoding}. --encoding overrules that."
+                f"Read the text as {encoding}. {option('encoding')} overrules that."
             )
         return encoding
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Floats
 from treegen.columns.bulk import parse_date, parse_dates
@@ -53,10 +54,10 @@ def date_readings(texts: Any, given: str | None) -> list[DateReading]:
 
 
 def day_or_month(name: str, example: str, readings: list[DateReading]) -> str:
-    first, second = (reading.formats[0] for reading in readings)
+    first, second = (option("date_format", each.formats[0]) for each in readings)
     return (
         f"Column {name!r} has dates such as {example!r}, which could be day first or "
-        f"month first. Give --date-format '{first}' or --date-format '{second}'."
+        f"month first. Give {first} or {second}."
     )
 
 

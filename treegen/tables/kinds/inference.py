@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, read_array
 from treegen.columns.names import list_names
 from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind, NumberFormat
@@ -127,7 +128,7 @@ class TextColumn:
         return Typed(column, self.texts.spread(per_text))
 
     def _as_told(self, decimals: set[str], delimiter: str | None) -> Typed | None:
-        """Numbers, as --numeric asks, with the words among them as missing."""
+        """Numbers, as the user asked, with the words among them as missing."""
         if self.formats:
             return self._as_numbers(decimals, delimiter)
         words = sorted({text for text in self.values if not re.search(r"\d", text)})
@@ -136,9 +137,9 @@ class TextColumn:
             return typed and replace(typed, note=self._slips_note("numbers", words))
         odd = (text for text in self.values if not looks_like_number(text))
         raise TreegenError(
-            f"Column {self.name!r} is in --numeric, but its cells, such as "
+            f"Column {self.name!r} is in {option('numeric')}, but its cells, such as "
             f"{next(odd, self.values[0])!r}, are not numbers of one form. Give any "
-            "that mean missing to --missing."
+            f"that mean missing to {option('missing')}."
         )
 
     def _doubted(self, doubt: str) -> Typed:
@@ -168,7 +169,7 @@ class TextColumn:
             if year != column.last_year:
                 note = (
                     f"Read the years of {self.name!r} as {year - 99} to {year}. "
-                    "--last-year overrules that."
+                    f"{option('last_year')} overrules that."
                 )
         typed = self._read(replace(column, last_year=year))
         return typed and replace(typed, note=note)
@@ -184,7 +185,7 @@ class TextColumn:
             elif form.thousands and (delimiter == "," or "$" in example):
                 note = (
                     f"Read the comma in {example!r}, in column {self.name!r}, as a "
-                    "thousands separator. --decimal overrules that."
+                    f"thousands separator. {option('decimal')} overrules that."
                 )
             elif form.thousands or (mixed and (delimiter == ";" or decimals)):
                 return self._doubted(mark_in_doubt(self.name, example))
@@ -192,8 +193,8 @@ class TextColumn:
             return self._doubted(
                 f"Column {self.name!r} has cells such as "
                 f"{min(value for value in values if ',' in value)!r}, which could be "
-                "lists of codes or numbers. Name it in --categorical, or give "
-                "--decimal ,"
+                f"lists of codes or numbers. Name it in {option('categorical')}, or "
+                f"give {option('decimal', ',')}"
             )
         column = Column(self.name, Kind.NUMBER, (), markers, number_format=form)
         if (typed := self._read(column)) is None:
@@ -250,7 +251,7 @@ class TextColumn:
         odd = sorted({value for value in values if not _FITS[kind](value)})
         start = f"Column {self.name!r} holds {kind}"
         if problem := _problem(kind, values, odd, self.options.decimal):
-            cure = "Mend the cells, or name the column in --categorical or --ignore"
+            cure = f"Mend the cells, or name the column in {option('categorical')}"
             return replace(typed, doubt=f"{start} {problem}. {cure}.")
         if not odd:
             return typed
@@ -260,7 +261,7 @@ class TextColumn:
             return replace(mended, note=note, as_label=labels)
         note = f"{start}, but also text such as {odd[0]!r}, so it is categories."
         if kind != "dates" and not any(map(str.isdigit, "".join(odd))):
-            note += " --numeric reads the text as missing."
+            note += f" {option('numeric')} reads the text as missing."
         return replace(typed, note=note)
 
     def _are_slips(self, odd: list[str]) -> bool:
@@ -317,5 +318,5 @@ def _problem(kind: str, values: list[str], odd: list[str], decimal: str | None) 
     if len(first_with) > 1:
         return f"with both decimal marks, such as {list_names([*first_with.values()])}"
     if decimal and (others := [v for m, v in first_with.items() if m != decimal]):
-        return f"such as {others[0]!r}, which do not fit --decimal {decimal}"
+        return f"such as {others[0]!r}, which do not fit {option('decimal', decimal)}"
     return ""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Floats
 from treegen.columns.cells import LIMIT_SIGNS
@@ -140,8 +141,8 @@ def is_currency(unit: str) -> bool:
 def mark_in_doubt(name: str, example: str) -> str:
     return (
         f"Column {name!r} has numbers such as {example!r}, where the mark could be a "
-        "decimal mark or separate thousands. Name the file's decimal mark: --decimal . "
-        "or --decimal ,"
+        "decimal mark or separate thousands. Name the file's decimal mark: "
+        f"{option('decimal', '.')} or {option('decimal', ',')}"
     )
 
 

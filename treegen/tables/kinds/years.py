@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.bulk import parse_dates
 from treegen.columns.dates import DEFAULT_LAST_YEAR
 from treegen.errors import TreegenError
@@ -37,7 +38,8 @@ def find_last_year(name: str, texts: Any, formats: Sequence[str]) -> int:
         raise TreegenError(
             f"Column {name!r} has years of two digits, such as {end % 100:02}, which "
             f"could be {end} or {end + 100}. Give the latest year that they can stand "
-            f"for, such as --last-year {_PRESENT} or --last-year {_PRESENT + 50}."
+            f"for, such as {option('last_year', _PRESENT)} or "
+            f"{option('last_year', _PRESENT + 50)}."
         )
     if start > DEFAULT_LAST_YEAR - 100:
         return DEFAULT_LAST_YEAR

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array
 from treegen.columns.names import find_name, fold, list_names
 from treegen.columns.schema import Column, Kind, spell_number
@@ -48,7 +49,9 @@ def assign_roles(
     _check_size(table)
     ignored, kept = find_names(ignore, names), find_names(keep, names)
     if both := ignored & kept:
-        raise TreegenError(f"{names[min(both)]!r} is in both --ignore and --keep.")
+        raise TreegenError(
+            f"{names[min(both)]!r} is in both {option('ignore')} and {option('keep')}."
+        )
     kept |= {at for at, name in enumerate(names) if name in table.kept}
     weighing = set() if weight is None else {find_name(str(weight), names)}
     target, why = find_label(names, label, ignored, weighing)
@@ -58,11 +61,10 @@ def assign_roles(
     task = task or _find_task(table, target, offered)
     classes, labels = _read_label(table, target, task)
     sort = counted(len(classes), "class", "classes") if classes else "a number"
-    notes = [
-        f"Label: {names[target]!r}{why}: {sort}. Choose another with --label"
-        f"{', or overrule that with --task' * _may_be_either(table, target, classes)}.",
-        *table.notes,
-    ]
+    advice = f"Choose another with {option('label')}"
+    if _may_be_either(table, target, classes):
+        advice += f", or overrule that with {option('task')}"
+    notes = [f"Label: {names[target]!r}{why}: {sort}. {advice}.", *table.notes]
     labelled = is_labelled(labels)
     for at in weighing:
         weights = row_weights(table.typed(at), labelled)
@@ -115,11 +117,11 @@ def _check_size(table: Table) -> None:
     if len(table.schema) > 1:
         return
     example = next(iter(table.schema[0].values), "")
-    hint = "If its cells are separated in an unusual way, give --delimiter."
+    hint = f"If its cells are separated in an unusual way, give {option('delimiter')}."
     if marks := [mark for mark in ",;\t|" if mark in example]:
         hint = (
             f"Each line is a single cell, such as {example[:40]!r}. If the lines are "
-            f"in quotes, remove those; if not, give --delimiter {marks[0]!r}."
+            f"in quotes, remove those; if not, give {option('delimiter', marks[0])}."
         )
     raise TreegenError(
         f"{title} has only one column, and learning needs a label and another. {hint}"
@@ -136,12 +138,16 @@ def find_label(
     if label is not None:
         target = find_name(str(label), names)
         if target in ignored or target in weighing:
-            option = "in --ignore" if target in ignored else "the --weight"
-            raise TreegenError(f"{names[target]!r} is the label, and also {option}.")
+            role = (
+                f"in {option('ignore')}"
+                if target in ignored
+                else f"the {option('weight')}"
+            )
+            raise TreegenError(f"{names[target]!r} is the label, and also {role}.")
         return target, ""
     offered = sorted({*range(len(names))} - ignored - {*weighing})
     if not offered:
-        raise TreegenError("--ignore names every column.")
+        raise TreegenError(f"{option('ignore')} names every column.")
     named = [at for at in offered if fold(names[at]) in _LABEL_NAMES]
     return (named[0], "") if len(named) == 1 else (offered[-1], ", the last column")
 
@@ -153,7 +159,7 @@ def _find_task(table: Table, target: int, offered: list[int]) -> Task:
     if column.kind is Kind.DATE and (days := _count_values(array)) > _FEW_CLASSES:
         raise TreegenError(
             f"The label {column.name!r} has {days:,} different dates. Predict a number "
-            "of days instead, or give --task classification."
+            f"of days instead, or give {option('task', 'classification')}."
         )
     if column.kind is not Kind.NUMBER:
         return "classification"
@@ -170,8 +176,8 @@ def _find_task(table: Table, target: int, offered: list[int]) -> Task:
     raise TreegenError(
         f"The label {column.name!r} has {_count_values(array):,} different numbers, "
         f"from {low} to {high}, and the table does not show whether they are amounts "
-        "or codes. Give --task regression to predict a number, or --task "
-        "classification to predict a class."
+        f"or codes. Give {option('task', 'regression')} to predict a number, or "
+        f"{option('task', 'classification')} to predict a class."
     )
 
 
@@ -212,7 +218,9 @@ def _check_guess(
     candidates = list_names([table.schema[at].name for at in ranked])
     raise TreegenError(
         f"The label would be {table.schema[target].name!r}{why}, but it {objection}. "
-        f"Name the label with --label.{f' Candidates: {candidates}.' * bool(ranked)}"
+        f"Name the label with {option('label')}."
+        + f" Candidates: {candidates}."
+        * bool(ranked)
     )
 
 
@@ -271,15 +279,15 @@ def _usable(
         for reason, names in groups.items()
     )
     orders = "".join(
-        f" If {table.schema[at].name!r} has an order, {option} reads it."
+        f" If {table.schema[at].name!r} has an order, {advice} reads it."
         for at in reasons
-        if (option := option_for_order(table.schema[at]))
+        if (advice := option_for_order(table.schema[at]))
     )
     if len(reasons) == len(offered):
-        cause = f": it has only {told}. Use one with --keep" if told else ""
+        cause = f": it has only {told}. Use one with {option('keep')}" if told else ""
         raise TreegenError(
             f"The table has no column left to learn from{cause}.{orders}"
         )
     if told:
-        notes.append(f"Left out {told}. --keep keeps a column.{orders}")
+        notes.append(f"Left out {told}. {option('keep')} keeps a column.{orders}")
     return [at for at in offered if at not in reasons]

@@ -1,10 +1,10 @@
 """Columns that name a row and say nothing about it: a tree could only memorise them."""
 
 import re
-import shlex
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array
 from treegen.columns.schema import Column, Kind
 from treegen.tables.kinds.numbers import number_formats
@@ -39,9 +39,9 @@ def option_for_order(column: Column) -> str:
     if not sample or is_named_as_identifier(column.name):
         return ""
     if number_formats(sample, None, surely=True):
-        return f"--numeric {shlex.quote(column.name)}"
+        return option("numeric", [column.name])
     is_dated = all(_YEAR_AND_MORE.search(text) and len(text) < 40 for text in sample)
-    return "--date-format" if is_dated else ""
+    return option("date_format") if is_dated else ""
 
 
 def is_named_as_identifier(name: str) -> bool:

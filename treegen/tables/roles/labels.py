@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Floats, factorize
 from treegen.columns.cells import is_null, read_cell, spell
 from treegen.columns.dates import to_seconds
@@ -45,7 +46,7 @@ def read_classes(table: Table, position: int) -> Labels:
     if len(classes) > MAX_CLASSES:
         raise TreegenError(
             f"The label {column.name!r} has {len(classes):,} classes, and the limit is "
-            f"{MAX_CLASSES:,}. Choose another column with --label."
+            f"{MAX_CLASSES:,}. Choose another column with {option('label')}."
         )
     return classes, array.astype(np.int32, copy=False)
 

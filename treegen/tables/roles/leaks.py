@@ -1,10 +1,10 @@
 """Columns that alone nearly decide the label, often because they were made from it."""
 
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Indices
 from treegen.columns.names import list_names
 from treegen.columns.schema import Column
@@ -48,7 +48,7 @@ def leak_note(features: Sequence[tuple[Column, Array]], labels: Array) -> str:
         )
     elif left_by(blank) < most:
         subject += ", by being blank or not"
-    ignore = " ".join(f"--ignore {shlex.quote(name)}" for name in names)
+    ignore = option("ignore", names)
     return f"{subject}. Is {them} known when you predict? If not, try {ignore}."
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Floats, read_array, unwrap
 from treegen.columns.cells import read_cell
 from treegen.columns.schema import Column, Kind, spell_number
@@ -33,7 +34,7 @@ def label_numbers(typed: Typed) -> Floats:
         text = typed.column.values[typed.array[rows[0]]]
         raise TreegenError(
             f"The label {typed.column.name!r} holds {text!r}, which is not a number. "
-            "If that means missing, give it to --missing."
+            f"If that means missing, give {option('missing', [text])}."
         )
     require_finite(typed.column.name, numbers)
     return numbers

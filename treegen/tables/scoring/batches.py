@@ -14,7 +14,7 @@ from treegen.columns.arrays import Array, Floats, is_missing, read_array
 from treegen.columns.names import find_name
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
-from treegen.tables.formats.opening import open_source
+from treegen.tables.formats.detection import open_source
 from treegen.tables.formats.source import Block, Job, Source, in_order
 from treegen.tables.kinds.dates import looks_like_date
 from treegen.tables.kinds.inference import Typed

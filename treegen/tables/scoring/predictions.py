@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Indices, factorize, unwrap
 from treegen.columns.cells import UNSEEN, spell
@@ -158,7 +159,7 @@ def added_names(batch: Batch, added: list[str]) -> list[str]:
     for name in added:
         if fold(name) in taken or added.count(name) > 1:
             cure = (
-                "Choose another name with --output-column"
+                f"Choose another name with {option('output_column')}"
                 if name == added[0]
                 else "Rename it"
             )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from treegen.advice import option
 from treegen.columns.names import list_names
 from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_name, quote_table
@@ -15,7 +16,6 @@ from treegen.tables.databases.relation import Relation
 from treegen.tables.databases.spark import open_spark
 from treegen.tables.locations import FOR_FILES, is_spark
 from treegen.tables.options import ReadingOptions
-from treegen.wording import flag
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def open_relation(source: Any, options: ReadingOptions) -> Iterator[Relation]:
     for name in FOR_FILES:
         if getattr(options, name) is not None:
             raise TreegenError(
-                f"{flag(name)} is for files. In a database or in Spark, "
+                f"{option(name)} is for files. In a database or in Spark, "
                 "the schema says what each column holds."
             )
     if is_spark(source):
@@ -47,7 +47,8 @@ def _find(database: Database, options: ReadingOptions) -> Relation:
         tables = _tables(database)
         if len(tables) != 1:
             raise TreegenError(
-                f"Name a table with --table, or give --query. {_listing(tables)}"
+                f"Name a table with {option('table')}, or give {option('query')}. "
+                + _listing(tables)
             )
         return relation(quote_name(dialect, tables[0]), tables[0])
     found = relation(quote_table(dialect, options.table), options.table)

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.files import printable_name
 from treegen.tables.databases.urls import hide_passwords
@@ -46,7 +47,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 def open_source(source: Any, options: ReadingOptions) -> Iterator[Source]:
     """A path, a pattern, "-" for standard input, a database's URL or a frame."""
     if in_engine(source):
-        from treegen.tables.databases.opening import open_relation
+        from treegen.tables.databases.lookup import open_relation
 
         with open_relation(source, options) as relation:
             yield relation.source_to_score()
@@ -127,7 +128,9 @@ def _choose(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
 
         return open_workbook(stream, name, options)
     if options.sheet is not None:
-        raise TreegenError(f"--sheet is for workbooks, and {name} is not one.")
+        raise TreegenError(
+            f"{option('sheet')} is for workbooks, and {name} is not one."
+        )
     if magic.startswith(_PARQUET):
         from treegen.tables.formats.frames import open_parquet
 
