@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+from treegen.advice import option
 from treegen.backends.program import (
     AnyProgram,
     CodeOptions,
@@ -78,7 +79,7 @@ def check_options(target: str, **options: Any) -> None:
 def emit(program: AnyProgram, target: str) -> str:
     program.options.check(target)
     if isinstance(program, EnsembleProgram) and not TARGETS[target].takes_ensembles:
-        program.learned.refuse(f"--target {target}")
+        program.learned.refuse(option("target", target))
     backend = import_module(f"treegen.backends.{TARGETS[target].module}")
     with _collector_paused():
         code: str = backend.emit(program)

@@ -1,11 +1,11 @@
 """What a backend is asked to write."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Generic
 
+from treegen.advice import flags, option
 from treegen.backends.lowering.names import snake_case
 from treegen.backends.renaming import renamed
 from treegen.backends.targets import NAME_STYLES, TARGETS, find_target
@@ -18,7 +18,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.rules import node_rules
 from treegen.tree.simplify import simplify, whole
-from treegen.wording import counted, flag
+from treegen.wording import counted
 
 _READABLE_LEAVES = 500
 
@@ -46,34 +46,33 @@ class CodeOptions:
             "column_names",
             "rename",
         )
-        for option, value in asdict(self).items():
-            if value is not None and value is not False and option not in suitable:
-                takers = [name for name in TARGETS if option in TARGETS[name].options]
+        for keyword, value in asdict(self).items():
+            if value is not None and value is not False and keyword not in suitable:
+                takers = [name for name in TARGETS if keyword in TARGETS[name].options]
                 raise TreegenError(
-                    f"{flag(option)} does not suit --target {target}. "
+                    f"{option(keyword)} does not suit {option('target', target)}. "
                     f"It is for {', '.join(takers)}."
                 )
             if value == "":
-                raise TreegenError(f"{flag(option)} cannot be empty.")
+                raise TreegenError(f"{option(keyword)} cannot be empty.")
         if self.column_names not in (None, *NAME_STYLES):
             raise TreegenError(
-                f"--column-names is one of {', '.join(NAME_STYLES)}, not "
+                f"{option('column_names')} is one of {', '.join(NAME_STYLES)}, not "
                 f"{self.column_names!r}."
             )
         rename = self.rename or {}
         if not isinstance(rename, Mapping) or not all(
             isinstance(name, str) and name for pair in rename.items() for name in pair
         ):
-            raise TreegenError(f"--rename takes pairs of names, not {rename!r}.")
+            raise TreegenError(
+                f"{option('rename')} takes pairs of names, not {rename!r}."
+            )
 
     def as_typed(self) -> list[str]:
         """The options that were set, as on a command line."""
-        given = {option: v for option, v in asdict(self).items() if v}
-        pairs = given.pop("rename", {}).items()
-        return [
-            *(flag(o) if v is True else f"{flag(o)} {v}" for o, v in given.items()),
-            *(f"--rename {shlex.quote(f'{old}={new}')}" for old, new in pairs),
-        ]
+        given = {keyword: value for keyword, value in asdict(self).items() if value}
+        given["rename"] = given.pop("rename", {})  # last, as it may be long
+        return [flag for pair in given.items() for flag in flags(*pair)]
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class _Request(Generic[SomeModel]):
 class Program(_Request[Tree]):
     def __post_init__(self) -> None:
         if self.options.proba:
-            self.learned.require_classes("--proba")
+            self.learned.require_classes(option("proba", True))
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -152,9 +151,9 @@ class Program(_Request[Tree]):
 class EnsembleProgram(_Request[Ensemble]):
     def __post_init__(self) -> None:
         if self.options.proba:
-            self.learned.require_probabilities("--proba")
+            self.learned.require_probabilities(option("proba", True))
         if self.options.explain:
-            self.learned.refuse("--explain")
+            self.learned.refuse(option("explain", True))
 
     @property
     def is_readable(self) -> bool:

@@ -4,9 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from treegen.advice import Placeholder, option
 from treegen.columns.names import find_name, list_names
 from treegen.errors import TreegenError
 from treegen.tree.ensemble import SomeModel
+
+
+def rename_option() -> str:
+    """How to rename a column, for a message."""
+    return option("rename", {Placeholder("OLD"): Placeholder("NEW")})
 
 
 def renamed(
@@ -19,7 +25,7 @@ def renamed(
     given = {known[find_name(old, known)]: name for old, name in rename.items()}
     new |= given
     if unnamed := [n for n in tested if n in tree.origin.invented and n not in given]:
-        options = " ".join(f"--rename {name + '=NAME'!r}" for name in unnamed)
+        options = option("rename", dict.fromkeys(unnamed, Placeholder("NAME")))
         raise TreegenError(
             f"The tree tests {list_names(unnamed)}, for which the file has a blank or "
             "repeated heading, so code could not find it in the file's rows. Mend the "
@@ -31,7 +37,7 @@ def renamed(
             twins = list_names([old for old in known if new[old] == new[name]])
             raise TreegenError(
                 f"The columns {twins} would share the name {new[name]!r}. Give one of "
-                "them another, with --rename OLD=NEW."
+                f"them another, with {rename_option()}."
             )
     return replace(
         tree,

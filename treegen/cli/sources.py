@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from treegen.advice import option
 from treegen.cli import options
 from treegen.cli.console import progress_bar, say
 from treegen.errors import TreegenError
-from treegen.wording import flag
 
 if TYPE_CHECKING:
     from treegen.tree.ensemble import Model
@@ -49,15 +49,15 @@ def open_model(path: str, values: Mapping[str, Any]) -> "Model":
 def refuse_importing(source: str, values: Mapping[str, Any]) -> None:
     for name in options.importing.given(values):
         raise TreegenError(
-            f"{flag(name)} is for a LightGBM, XGBoost or CatBoost file, which {source} "
-            "is not."
+            f"{option(name)} is for a LightGBM, XGBoost or CatBoost file, which "
+            f"{source} is not."
         )
 
 
 def refuse_for_saved_tree(source: str, given: Iterable[str]) -> None:
     for name in sorted(given):
         raise TreegenError(
-            f"{source} is a saved tree, so {flag(name)} can change "
+            f"{source} is a saved tree, so {option(name)} can change "
             "nothing. Give the table to learn again."
         )
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from treegen.advice import option
 from treegen.dialects.engines import Dialect
 from treegen.dialects.keywords import KEYWORDS
 from treegen.errors import TreegenError
@@ -34,7 +35,8 @@ def quote_name(dialect: Dialect, name: str) -> str:
     if not is_nameable(dialect, name):
         raise TreegenError(
             f"{name!r} cannot be a name in SQL for {dialect.engines}: it is empty, too "
-            "long, or holds a character that names may not. Give another with --rename."
+            "long, or holds a character that names may not. Give another with "
+            f"{option('rename')}."
         )
     if dialect.bare_plain_names and _PLAIN_NAME.fullmatch(name):
         return name if name not in KEYWORDS else f'"{name}"'

@@ -5,6 +5,7 @@ from datetime import datetime
 from numbers import Number
 from typing import Any
 
+from treegen.advice import option
 from treegen.columns.cells import is_null
 from treegen.columns.schema import BLANKS, Column, Kind
 from treegen.verify.executors.base import CodeFailed
@@ -23,7 +24,7 @@ def require_clean(
             if problem := _problem(column, value, dates_as_text):
                 raise BrokenAssumption(
                     f"Column {column.name!r} holds {value!r}, which {problem}. Clean "
-                    "the table, or leave out --plain."
+                    f"the table, or leave out {option('plain', True)}."
                 )
 
 

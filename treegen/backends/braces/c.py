@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
+from treegen.advice import option
 from treegen.backends.braces import c_narrow
 from treegen.backends.braces.c_enums import Enums, EnumWriter
 from treegen.backends.braces.ensemble import (
@@ -97,7 +98,7 @@ def enums_of(program: AnyProgram) -> Enums | None:
     if not program.options.enums:
         return None
     if isinstance(program, EnsembleProgram):
-        program.learned.refuse("--enums")
+        program.learned.refuse(option("enums", True))
     return Enums(program.tree, function_name(program), field_names(program))
 
 

@@ -89,7 +89,7 @@ def emit(program: AnyProgram) -> str:
         _literal,
         (label, shares, explanation),
         header=header(program, usage, lambda c: _GIVEN_TYPES[c.kind].lstrip("*")),
-        package=checked_name(package, "a Go package", _KEYWORDS.split(), "--package"),
+        package=checked_name(package, "a Go package", _KEYWORDS.split(), "package"),
         imports=_IMPORTS,
         name=name,
         own=own,

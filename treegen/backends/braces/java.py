@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from treegen.advice import option
 from treegen.backends.braces.ensemble import (
     Arithmetic,
     Lookup,
@@ -94,7 +95,7 @@ def emit(program: AnyProgram) -> str:
         raise TreegenError(
             f"The {tree.noun} tests {len(program.columns):,} columns, and the Java "
             f"class can read {_MOST_COLUMNS:,}. Learn a smaller tree, with "
-            "--max-leaves."
+            f"{option('max_leaves')}."
         )
     rules = (
         program.rules
@@ -102,7 +103,9 @@ def emit(program: AnyProgram) -> str:
         else []
     )
     if any(len(rule.encode()) > _LONGEST_STRING for rule in rules):
-        raise TreegenError("A rule is longer than a Java string. Leave out --explain.")
+        raise TreegenError(
+            f"A rule is longer than a Java string. Leave out {option('explain', True)}."
+        )
     names = (column.name for column in program.columns)
     fields = identifiers(names, camel_case, [*_KEYWORDS.split(), "columns"])
     writer = Writer(_SYNTAX, {column: f"row.{fields[column]}" for column in fields})

@@ -2,6 +2,7 @@
 
 import re
 
+from treegen.advice import option
 from treegen.backends.excel.references import STRUCTURED, TEXT, as_stored
 from treegen.errors import TreegenError
 
@@ -21,13 +22,13 @@ def check_limits(heading: str, formula: str, leaves: int) -> None:
     size, limit, what = max(sizes, key=lambda each: each[0] / each[1])
     if size <= limit:
         return
-    shorter = what == "characters" and stored != formula
+    advice = "Learn"
+    if what == "characters" and stored != formula:
+        advice = f"Shorten its references with {option('row', 2)}, or learn"
+    fewer = max(int(leaves * _MARGIN * limit / size), 2)
     raise TreegenError(
         f"The formula for {heading!r} would have {size:,} {what}, and Excel allows "
-        f"{limit:,}. "
-        + ("Shorten its references with --row 2, or learn" if shorter else "Learn")
-        + " a smaller tree, with --max-leaves "
-        f"{max(int(leaves * _MARGIN * limit / size), 2)}."
+        f"{limit:,}. {advice} a smaller tree, with {option('max_leaves', fewer)}."
     )
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from treegen.advice import option
+from treegen.backends.renaming import rename_option
 from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.tables.scoring.typed_output import SHEET_COLUMNS, SHEET_ROWS
@@ -26,12 +28,15 @@ def references(tree: Tree, row: int | None) -> dict[str, str]:
         _check_headings(names, [*dict.fromkeys([*tree.origin.columns, *names])])
         return {name: _structured(name) for name in names}
     if type(row) is not int or not 1 <= row <= SHEET_ROWS:
-        raise TreegenError(f"--row is a number from 1 to {SHEET_ROWS:,}, not {row!r}.")
+        raise TreegenError(
+            f"{option('row')} is a number from 1 to {SHEET_ROWS:,}, not {row!r}."
+        )
     order = tree.origin.columns[:SHEET_COLUMNS]
     if unplaced := [name for name in names if name not in order]:
         raise TreegenError(
             f"The tree does not say where in a sheet {list_names(unplaced)} would be. "
-            "Leave out --row, and the formula finds its columns by their headings."
+            f"Leave out {option('row')}, and the formula finds its columns by their "
+            "headings."
         )
     return {name: f"{letters(order.index(name))}{row}" for name in names}
 
@@ -92,6 +97,6 @@ def _check_headings(tested: list[str], headings: list[str]) -> None:
         else:
             continue
         raise TreegenError(
-            f"{fault}. Give another with --rename OLD=NEW, or read the cells by their "
-            "places with --row 2."
+            f"{fault}. Give another with {rename_option()}, or read the cells by their "
+            f"places with {option('row', 2)}."
         )

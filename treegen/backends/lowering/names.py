@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 
 _LONGEST = 40
@@ -59,7 +60,7 @@ def identifiers(
 
 
 def checked_name(
-    name: str, thing: str, reserved: Collection[str], option: str = "--name"
+    name: str, thing: str, reserved: Collection[str], keyword: str = "name"
 ) -> str:
     """`name`, if it can name `thing` in generated code."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
@@ -68,11 +69,13 @@ def checked_name(
         problem = "the language or the generated code has its own use for that word"
     else:
         return name
-    raise TreegenError(f"{name!r} cannot name {thing}: {problem}. Set {option}.")
+    raise TreegenError(
+        f"{name!r} cannot name {thing}: {problem}. Set {option(keyword)}."
+    )
 
 
 def checked_package(package: str | None, thing: str, keywords: Collection[str]) -> str:
     """Names between dots, or nothing."""
     for part in package.split(".") if package else ():
-        checked_name(part, thing, keywords, "--package")
+        checked_name(part, thing, keywords, "package")
     return package or ""

@@ -1,5 +1,6 @@
 """The SQL target, for a tree or an ensemble."""
 
+from treegen.advice import Placeholder, option
 from treegen.backends.program import AnyProgram, EnsembleProgram
 from treegen.backends.rendering import render
 from treegen.backends.sql.ensemble import EnsembleStatement
@@ -19,8 +20,8 @@ def emit(program: AnyProgram) -> str:
     options = program.options
     if (options.proba or options.explain) and options.select_from is None:
         raise TreegenError(
-            f"{'--proba' if options.proba else '--explain'} adds columns, so in SQL it "
-            "needs --select-from TABLE."
+            f"{option('proba' if options.proba else 'explain', True)} adds columns, so "
+            f"in SQL it needs {option('select_from', Placeholder('TABLE'))}."
         )
     statement = statement_for(program)
     body = statement.body()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from treegen.advice import Placeholder, option
 from treegen.backends.lowering.formulas import LARGEST_EXPONENT, Formulas, cutoff_note
 from treegen.backends.program import EnsembleProgram
 from treegen.backends.rendering import render
@@ -193,7 +194,7 @@ class EnsembleStatement(BaseStatement[EnsembleProgram]):
         if self.program.options.proba or ensemble.n_scores > 1 or reuses:
             raise TreegenError(
                 "This ensemble's answers use each sum more than once, so in SQL it "
-                "needs --select-from TABLE."
+                f"needs {option('select_from', Placeholder('TABLE'))}."
             )
         return self._prediction([f"(\n{self._sum(trees, 0)}\n)"])
 

@@ -2,6 +2,7 @@
 
 import re
 
+from treegen.advice import option
 from treegen.dialects.engines import Dialect
 from treegen.errors import TreegenError
 from treegen.tree.ensemble import Ensemble, Model
@@ -29,7 +30,7 @@ def check_expression(dialect: Dialect, tree: Model, sql: str) -> None:
 def _check(dialect: Dialect, tree: Model, size: int, limit: int, unit: str) -> None:
     if size > limit:
         leaves = max(1, int(0.9 * tree.n_leaves * limit / size))
-        advice = f"Learn a smaller tree, such as with --max-leaves {leaves}."
+        advice = f"Learn a smaller tree, such as with {option('max_leaves', leaves)}."
         if isinstance(tree, Ensemble):
             advice = f"Train a model of about {leaves:,} leaves in all."
         raise TreegenError(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from treegen.backends.lowering.names import signs_as_words, snake_case
+from treegen.backends.renaming import rename_option
 from treegen.dialects.engines import DIALECTS, Dialect
 from treegen.dialects.quoting import as_stored, fits_a_column
 from treegen.errors import TreegenError
@@ -26,7 +27,7 @@ def dialect_for(
         raise TreegenError(
             f"SQL for {dialect.engines} ignores {cause}, so {twins[0]!r} and "
             f"{twins[1]!r} are one column. Say what your table calls one of them, "
-            "with --rename OLD=NEW."
+            f"with {rename_option()}."
         )
     for name in tested:
         if not fits_a_column(dialect, name):
@@ -37,7 +38,7 @@ def dialect_for(
             continue
         raise TreegenError(
             f"{name!r} cannot be a name in SQL for {dialect.engines}: {problem}. Say "
-            "what your table calls the column, with --rename OLD=NEW."
+            f"what your table calls the column, with {rename_option()}."
         )
     return dialect
 

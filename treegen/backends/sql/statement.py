@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Generic, NamedTuple, TypeVar
 
+from treegen.advice import Placeholder, option
 from treegen.backends.lowering.comments import header, leaf_notes, rows_note
 from treegen.backends.lowering.literals import check_integer_labels
 from treegen.backends.program import (
@@ -74,8 +75,8 @@ class BaseStatement(Generic[SomeProgram]):
         self.table = options.select_from
         if self.table is None and options.output_column is not None:
             raise TreegenError(
-                "--output-column names a column of the SELECT, so it needs "
-                "--select-from TABLE."
+                f"{option('output_column')} names a column of the SELECT, so it needs "
+                f"{option('select_from', Placeholder('TABLE'))}."
             )
         check_integer_labels(self.model, 63, "SQL")
         self.qualifier = qualifier if self.table is None else f"{TABLE_ALIAS}."
@@ -105,7 +106,7 @@ class BaseStatement(Generic[SomeProgram]):
 
     def prediction_name(self) -> str:
         name = self.program.options.output_column or self.program.styled("prediction")
-        self._check_new(name, "Set --output-column.")
+        self._check_new(name, f"Set {option('output_column')}.")
         return name
 
     def share_names(self, prediction: str) -> list[str]:
@@ -118,7 +119,8 @@ class BaseStatement(Generic[SomeProgram]):
                 legal_name(self.dialect, f"proba_{spell(label)}", most)
             )
             names.append(unused_name(own, names))
-            self._check_new(names[-1], "Leave out --proba, or rename that column.")
+            advice = f"Leave out {option('proba', True)}, or rename that column."
+            self._check_new(names[-1], advice)
         return names[1:]
 
     def guard(self, tree: Tree) -> list[str]:

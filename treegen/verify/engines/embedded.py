@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from treegen.advice import Placeholder, option
 from treegen.columns.schema import Kind
 from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_name
@@ -27,7 +28,8 @@ from treegen.verify.executors.base import Unavailable
 def embedded_engine(dialect: str) -> Iterator[Engine]:
     if dialect not in _EMBEDDED:
         advice = (
-            "Give a server of yours with --db URL, or check --dialect portable."
+            f"Give a server of yours with {option('db', Placeholder('URL'))}, or "
+            f"check {option('dialect', 'portable')}."
             if dialect in ("postgres", "mysql")
             else "Compare its answers with those of `treegen predict`."
         )
