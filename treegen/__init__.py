@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from treegen.evaluation.monitoring import drift as drift
     from treegen.evaluation.ranking import rank as rank
     from treegen.evaluation.trials import evaluate as evaluate
-    from treegen.importers.opening import import_model as import_model
+    from treegen.importers.loading import import_model as import_model
     from treegen.importers.sklearn.importer import from_sklearn as from_sklearn
     from treegen.tables.reader import read_table as read_table
     from treegen.tables.table import Table as Table
@@ -38,7 +38,7 @@ _HOMES = {
     "evaluate": "evaluation.trials",
     "from_sklearn": "importers.sklearn.importer",
     "generate": "backends.generate",
-    "import_model": "importers.opening",
+    "import_model": "importers.loading",
     "load": "tree.storage",
     "rank": "evaluation.ranking",
     "read_table": "tables.reader",

@@ -15,7 +15,7 @@ import treegen
 from tests.importers.libraries import classes_of, example, table
 from tests.support import DATA, run
 from treegen import TreegenError, import_model
-from treegen.importers import building, opening
+from treegen.importers import building, loading
 from treegen.tree.storage import dumps, loads
 
 LABELS = np.array(["stays", "leaves"])
@@ -109,7 +109,7 @@ def test_a_huge_model_is_refused(files, monkeypatch):
     monkeypatch.setattr(building, "MOST_LEAVES", 20)
     assert "has 24 leaves" in run("show", files[0]).stderr
     with files[0].open("ab") as stream:
-        stream.truncate(opening._MOST_BYTES + 1)
+        stream.truncate(loading._MOST_BYTES + 1)
     assert "up to 256 MB" in run("show", files[0]).stderr
 
 
@@ -133,7 +133,7 @@ def test_a_damaged_file_is_refused_or_still_answers(name, suffix, tmp_path):
     for share in (0.1, 0.5, 0.9):
         path.write_bytes(data[: int(share * len(data))])
         with pytest.raises(TreegenError, match="damaged"):
-            opening.open_model(path)
+            loading.open_model(path)
     digits = [at for at, byte in enumerate(data) if chr(byte).isdigit() or byte < 9]
     refused = 0
     for at in chance.sample(digits, 80):
@@ -141,7 +141,7 @@ def test_a_damaged_file_is_refused_or_still_answers(name, suffix, tmp_path):
             data[:at] + chance.choice([b"0", b"7", b"-1", b"9e99"]) + data[at + 1 :]
         )
         try:
-            assert np.isfinite(opening.open_model(path).predict_raw(frame[:5])).all()
+            assert np.isfinite(loading.open_model(path).predict_raw(frame[:5])).all()
         except TreegenError:
             refused += 1
     assert refused

@@ -94,7 +94,7 @@ def _write_workbook(
 ) -> None:
     from treegen.backends.excel.workbook import write_scored
     from treegen.backends.program import CodeOptions, Program
-    from treegen.importers.opening import is_model_file
+    from treegen.importers.loading import is_model_file
     from treegen.wording import counted
 
     if source == "-" or is_model_file(source):

@@ -78,7 +78,7 @@ def command(
     treegen evaluate tree.json new-rows.csv
     """
     from treegen.evaluation.trials import evaluate
-    from treegen.importers.opening import is_model_file
+    from treegen.importers.loading import is_model_file
 
     if table is not None and test is not None:
         raise TreegenError("Give one table to test on: TABLE or --test, not both.")

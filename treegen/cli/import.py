@@ -22,7 +22,7 @@ def command(model: str, label: str | None, output: str | None, **values: Any) ->
     \b
     treegen import model.txt --classes stays,leaves -o churn.json
     """
-    from treegen.importers.opening import import_model
+    from treegen.importers.loading import import_model
     from treegen.tree.storage import dumps
 
     protect_inputs(output, model)

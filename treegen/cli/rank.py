@@ -26,7 +26,7 @@ def command(table: str, as_json: bool, output: str | None, **values: Any) -> Non
     treegen rank mushrooms.csv
     """
     from treegen.evaluation.ranking import rank
-    from treegen.importers.opening import is_model_file
+    from treegen.importers.loading import is_model_file
 
     report = reporter(output, as_json, table)
     if is_model_file(table):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def load_or_learn(source: str, values: Mapping[str, Any]) -> "Model":
-    from treegen.importers.opening import is_model_file
+    from treegen.importers.loading import is_model_file
 
     if not is_model_file(source):
         refuse_importing(source, values)
@@ -38,12 +38,12 @@ def load(path: str, values: Mapping[str, Any]) -> "Model":
 
 
 def open_model(path: str, values: Mapping[str, Any]) -> "Model":
-    from treegen.importers import opening
+    from treegen.importers import loading
     from treegen.importers.files import model_format
 
     if model_format(path) is None:
         refuse_importing(path, values)
-    return opening.open_model(path, on_note=say, **options.importing.given(values))
+    return loading.open_model(path, on_note=say, **options.importing.given(values))
 
 
 def refuse_importing(source: str, values: Mapping[str, Any]) -> None:

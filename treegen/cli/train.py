@@ -21,7 +21,7 @@ def command(table: str, output: str | None, **values: Any) -> None:
     treegen train mushrooms.csv -o tree.json
     treegen train sqlite:///shop.db --table orders -o tree.json
     """
-    from treegen.importers.opening import is_model_file
+    from treegen.importers.loading import is_model_file
     from treegen.tree.storage import dumps
 
     protect_inputs(output, table)

@@ -12,7 +12,7 @@ from treegen.errors import TreegenError
 from treegen.evaluation.overlay import overlay
 from treegen.evaluation.testing import engine_for
 from treegen.files import FilePath
-from treegen.importers.opening import imported
+from treegen.importers.loading import imported
 from treegen.tables.scoring.batches import raw_batches
 from treegen.tables.scoring.census import Census
 from treegen.tables.scoring.unseen import require_known_values

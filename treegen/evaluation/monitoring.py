@@ -15,7 +15,7 @@ from treegen.evaluation.shifts import Shift, find_shifts, is_weighted
 from treegen.evaluation.tallies import Tally
 from treegen.evaluation.testing import engine_for, tally_batch
 from treegen.files import FilePath
-from treegen.importers.opening import imported
+from treegen.importers.loading import imported
 from treegen.tables.scoring.batches import raw_batches
 from treegen.tables.scoring.census import Census
 from treegen.tree.interpreter import route

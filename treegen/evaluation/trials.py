@@ -15,7 +15,7 @@ from treegen.evaluation.result import Evaluation
 from treegen.evaluation.sizes import across_sizes
 from treegen.evaluation.tallies import Tally
 from treegen.evaluation.testing import tally_examples, tally_table
-from treegen.importers.opening import is_model_file, open_model
+from treegen.importers.loading import is_model_file, open_model
 from treegen.learn.compact.binned import Memo
 from treegen.learn.fitting import Progress, fit
 from treegen.learn.options import LearningOptions
