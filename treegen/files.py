@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,7 +44,10 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise TreegenError(f"Cannot write {path}: {error.strerror}.") from error
+        message = f"Cannot write {path}: {str(error.strerror).rstrip('.')}."
+        if sys.platform == "win32" and isinstance(error, PermissionError):
+            message += " If a program such as Excel has it open, close it there."
+        raise TreegenError(message) from error
 
 
 def check_writable(path: Path) -> None:

@@ -88,6 +88,35 @@ def test_a_blank_heading_needs_a_name_before_code_reads_it(tmp_path):
     assert module["predict"]({"Judo": "Judo"}) == "y"
 
 
+def test_code_reads_a_padded_heading_with_or_without_its_padding(tmp_path):
+    text = " weight , shift,fault\n" + BODY
+    module = {}
+    exec(treegen.generate(treegen.load(saved(tmp_path, text))), module)
+    found = [module["predict"](row) for row in csv.DictReader(io.StringIO(text))]
+    assert found == [fault for _, _, fault in ROWS]
+    assert module["predict"]({"weight": 79}) == "yes"
+    assert run("verify", tmp_path / "tree.json", tmp_path / "train.csv").exit_code == 0
+
+
+@pytest.mark.parametrize("heading", [" weight", "Weight"])
+def test_verify_gives_code_the_headings_as_they_are(tmp_path, heading):
+    tree = saved(tmp_path, HEADER + BODY)
+    result = run("verify", tree, write(tmp_path, f"{heading},shift,fault\n{BODY}"))
+    assert result.exit_code == 1
+    assert "KeyError('weight')" in result.stdout
+
+
+@pytest.mark.parametrize("under", ["c,d,d", "0 1,d,d", "1000 t,,", "in kg,,"])
+def test_a_tree_scores_the_file_that_it_learned_from(tmp_path, under):
+    body = "".join(
+        f"{n},{n % 7},{n % 5},{n % 3},{a},{b},{c}\n" for n, (a, b, c) in enumerate(ROWS)
+    )
+    text = f"a,b,c,d,{HEADER}c,c,c,c,{under}\n{body}"
+    tree = saved(tmp_path, text, ignore="a")
+    found = answers(run("predict", tree, tmp_path / "train.csv"))
+    assert found[1:] == [fault for _, _, fault in ROWS]
+
+
 def test_headings_may_recur_as_values(tmp_path):
     text = "tea,milk,age\n" + "".join(f"tea,milk,{n}\nno,no,{n}\n" for n in range(9))
     assert read(tmp_path, text).names == ["tea", "milk", "age"]
@@ -146,8 +175,27 @@ def test_the_sheet_is_the_one_that_holds_the_names(tmp_path):
     assert tree.origin.rows == 30
     assert treegen.evaluate(tree, path).accuracy == 1
     assert len(read_table(path, sheet="Runs", header_row=3)) == 30
-    with pytest.raises(TreegenError, match="from row 1 of the sheet 'Costs'"):
+    with pytest.raises(TreegenError, match="from row 3 of the sheet 'Runs'"):
         treegen.train(path, label="defect")
+
+
+@pytest.mark.parametrize("label", [None, "fault"])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["Read me"], ["Target", "fault", "no or yes"], ["Codes", "fault", "0, 1"]],
+        [["column", "type"], ["fault", "text"], ["shift", "text"], ["id", "text"]],
+    ],
+)
+def test_notes_on_the_columns_are_not_the_table(tmp_path, notes, label):
+    path = workbook(tmp_path, Notes=notes, Runs=[HEADER.strip().split(","), *ROWS])
+    assert treegen.train(path, label=label).origin.rows == 30
+
+
+def test_of_two_like_sheets_the_first_is_read(tmp_path):
+    names = HEADER.strip().split(",")
+    path = workbook(tmp_path, May=[names, *ROWS[10:20]], June=[names, *ROWS])
+    assert treegen.train(path, label="fault").origin.rows == 10
 
 
 def test_merged_cells_take_the_value_of_their_range(tmp_path):
@@ -212,6 +260,46 @@ def test_value_labels(tmp_path, write_file):
     write_file(CODED[:2], tmp_path / "new", variable_value_labels=LABELS)
     tree = saved(tmp_path, "score,y\n1,a\n2,a\n4,b\n5,b\n")
     assert answers(run("predict", tree, tmp_path / "new")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("format", "display", "number", "moment"),
+    [
+        ("dta", "%tdDD/NN/CCYY", 366, "1961-01-01"),
+        ("dta", "%-td", -1, "1959-12-31"),
+        ("dta", "%tcDDmonCCYY_HH:MM", 86_461_000, "1960-01-02 00:01:01"),
+        ("dta", "%tw", 53, "1961-01-08"),
+        ("dta", "%tm", 14, "1961-03-01"),
+        ("dta", "%tmCCYY", -1, "1959-12-01"),
+        ("dta", "%tq", 7, "1961-10-01"),
+        ("dta", "%th", 3, "1961-07-01"),
+        ("xport", "MONYY7.", 31, "1960-02-01"),
+        ("xport", "YYQ6.", 366, "1961-01-01"),
+        ("xport", "DATE9.", 366, "1961-01-01"),
+        ("xport", "DTMONYY7.", 86_400, "1960-01-02"),
+        ("xport", "DTDATE9.", 366 * 86_400, "1961-01-01"),
+        ("sav", "MOYR8", 12_219_379_200, "1970-01-01"),
+        ("sav", "ADATE10", 12_219_379_200, "1970-01-01"),
+    ],
+)
+def test_a_number_that_is_shown_as_a_date_is_one(
+    tmp_path, format, display, number, moment
+):
+    frame = pd.DataFrame({"x": [number, None], "y": [7.0, 8.0]})
+    write_file = getattr(pyreadstat, f"write_{format}")
+    write_file(frame, tmp_path / "t", variable_format={"x": display})
+    table = read_table(tmp_path / "t")
+    assert table.frame["x"].tolist() == [pd.Timestamp(moment), pd.NaT]
+    assert table.frame["y"].tolist() == [7, 8]
+
+
+def test_times_in_a_statistics_file(tmp_path):
+    frame = pd.DataFrame({"x": [30_600.0, 90_000.0, None], "y": [-5.0, 1e7, 0]})
+    formats = {"x": "TIME8", "y": "DTIME12"}
+    pyreadstat.write_sav(frame, tmp_path / "t", variable_format=formats)
+    table = read_table(tmp_path / "t")
+    assert values_of(table, 0) == ["08:30:00", "25:00:00", None]
+    assert values_of(table, 1) == [-5, 1e7, 0]
 
 
 def test_missing_codes_and_transport_files(tmp_path):

@@ -1,6 +1,6 @@
 import json
 import random
-from datetime import date
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from tests.tables.samples import read, read_column, values_of
-from treegen import TreegenError
+from treegen import TreegenError, generate, train
 from treegen.columns.dates import to_seconds
 from treegen.tables.reader import read_table
 from treegen.tables.roles.assignment import assign_roles
@@ -59,17 +59,65 @@ def test_the_missing_option_covers_every_kind(tmp_path):
     assert values_of(table, 1) == [None, "u", None]
 
 
-@pytest.mark.parametrize("slip", ["pending", "about 12"])
-def test_a_slip_among_many_numbers_is_missing_and_reported(tmp_path, slip):
-    table = read_column(tmp_path, [*MANY, slip])
-    assert values_of(table)[-2:] == [129, None]
-    assert repr(slip) in table.notes[0]
+@pytest.mark.parametrize("style", ["{}", "{} km", "${}", "{}.0"])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        ["pending"] * 60,
+        ["about 12", "130+", "1.2.3", "km", "5 miles", "€5"],
+        [f"{low} - {low + 10}" for low in range(100, 107)],
+    ],
+)
+def test_a_few_odd_cells_are_missing_and_listed(tmp_path, style, odd):
+    table = read_column(tmp_path, [*map(style.format, MANY * 5), *odd])
+    expected = [*map(int, MANY * 5), *[None] * len(odd)]
+    if style in ("{}", "{}.0") and "€5" in odd:
+        expected[-1], odd = 5, odd[:-1]
+    assert values_of(table) == expected
+    assert all(repr(text) in table.notes[0] for text in odd)
 
 
-def test_a_band_among_many_numbers_makes_categories(tmp_path):
-    table = read_column(tmp_path, [*MANY, "130+"])
-    assert table.schema[0].kind == "category"
+def test_a_number_without_its_unit_must_be_of_the_same_size(tmp_path):
+    table = read_column(tmp_path, [*(f"{n}k" for n in MANY * 2), "110", "950"])
+    assert values_of(table)[10] == 110
+    assert values_of(table)[-2:] == [110, None]
+
+
+def test_odd_cells_among_dates_and_times(tmp_path):
+    days = [date(2024, 3, day) for day in range(1, 31)]
+    table = read_column(tmp_path, [*map(str, days), "soon", "2024-02-31"])
+    assert values_of(table) == [*map(to_seconds, days), None, None]
+    table = read_column(tmp_path, [*(f"8:{n}" for n in range(10, 40)), "late"])
+    assert values_of(table)[-2:] == [8 * 3600 + 39 * 60, None]
+
+
+def test_many_odd_cells_make_categories_unless_the_user_says_numbers(tmp_path):
+    cells = [*MANY, *["130+"] * 5]
+    table = read_column(tmp_path, cells)
+    assert values_of(table) == cells
     assert "'130+'" in table.notes[0]
+    assert values_of(read_column(tmp_path, cells, numeric="x"))[-6:] == [
+        129,
+        *[None] * 5,
+    ]
+    assert values_of(read_column(tmp_path, ["5 kg", "6 kg", "1-2"], numeric="x")) == [
+        5,
+        6,
+        None,
+    ]
+    with pytest.raises(TreegenError, match="such as 'a'"):
+        read_column(tmp_path, ["a", "b"], numeric="x")
+
+
+@pytest.mark.parametrize("rows", [4, 300])
+def test_a_time_may_have_any_number_of_decimals(tmp_path, rows):
+    moments = [datetime(2024, 3, 1) + timedelta(hours=n) for n in range(rows)]
+    cells = [f"{moment}.9999999" for moment in moments]
+    assert values_of(read_column(tmp_path, cells)) == list(map(to_seconds, moments))
+    labels = ["early"] * (rows // 2) + ["late"] * (rows // 2)
+    module = {}
+    exec(generate(train({"x": cells, "y": labels}, algorithm="id3")), module)
+    assert [module["predict"]({"x": cell}) for cell in cells] == labels
 
 
 @pytest.mark.parametrize(

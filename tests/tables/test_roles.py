@@ -165,6 +165,15 @@ def test_a_leak_need_not_be_perfect_nor_its_class_common():
     assert "--ignore 'exit reason'" in examples.notes[-1]
 
 
+def test_a_column_that_is_filled_in_for_one_of_several_classes_is_pointed_out():
+    labels = [["sold", "lost", "stolen"][n % 8] if n % 8 < 3 else "kept" for n in COUNT]
+    buyer = [n % 11 if label == "sold" else None for n, label in enumerate(labels)]
+    note = roles({"flag": FLAG, "buyer": buyer, "y": labels}).notes[-1]
+    assert note.startswith("'buyer' is seldom filled in unless the label is 'sold'.")
+    sparse = [n % 11 if n % 7 == 0 else None for n in COUNT]
+    assert len(roles({"flag": FLAG, "x": sparse, "y": labels}).notes) == 1
+
+
 def test_a_useful_column_or_a_sorted_file_is_no_leak():
     useful = [(label == "a") + RNG.gauss(0, 0.7) for label in SORTED]
     assert len(roles({"same": ["k"] * N, "x": useful, "y": SORTED}).notes) == 1

@@ -48,6 +48,34 @@ def test_codes_are_classes(n_classes):
     assert roles(*coded(n_classes)).classes == tuple(range(n_classes))
 
 
+def test_money_is_a_number_to_predict():
+    amounts = RNG.randint(200, 230, size=N)
+    assert roles([f"${n}" for n in amounts]).labels.tolist() == amounts.tolist()
+    claims = np.where(np.arange(N) < 30, RNG.randint(5000, 5200, size=N), 0)
+    assert roles(claims).labels.tolist() == claims.tolist()
+    assert assign_roles(read_table({"x": X[0], "UnitPrice": amounts})).classes == ()
+    with pytest.raises(TreegenError, match="amounts or codes"):
+        assign_roles(read_table({"x": X[0], "price_code": amounts}))
+
+
+def test_a_strong_but_inexact_predictor_of_a_number_is_no_leak():
+    assert len(roles(np.exp(X[0] + NOISE / 4)).notes) == 1
+
+
+@pytest.mark.parametrize("code", [-200, -9, 999])
+def test_a_number_that_may_mean_missing_is_pointed_out(code):
+    sizes = np.round(50 + 10 * X[0])
+    coded = np.where(np.arange(N) % 20, sizes, code)
+    for examples in (roles(coded, X[1:]), roles(NOISE, [coded])):
+        assert examples.notes[-1].endswith(f"give --missing {code}.")
+    for honest in (
+        sizes,
+        np.where(coded == code, 0, sizes),
+        np.minimum(sizes + 40, 99),
+    ):
+        assert len(roles(NOISE, [honest]).notes) == 1
+
+
 def test_without_evidence_the_user_is_asked():
     codes, columns = coded(26)
     scattered = RNG.choice(9000, 26, replace=False)[codes]

@@ -26,7 +26,7 @@ _DATE_FIELDS = {
     **{letter: rf"(?P<{letter}>\d\d?)" for letter in "mdHIMS"},
     "Y": r"(?P<Y>\d{4})",
     "y": r"(?P<y>\d\d)",
-    "f": r"\d{1,6}",
+    "f": r"\d+",
     "p": r"(?P<p>[ap])m",
     "z": r"(?:(?-i:Z)|(?P<sign>[+-])(?P<zH>[01]\d):?(?P<zM>[0-5]\d))",
 }
@@ -131,6 +131,8 @@ def _date_pattern(form: str) -> str | None:
     letters = set(re.findall("%(.)", form))
     whole_date = {"m", "d"} < letters and len(letters & {"Y", "y"}) == 1
     if not whole_date or letters - set(_DATE_FIELDS) or re.search("%.%[^zp]", form):
+        return None
+    if "f" in letters and not re.search(":%S[.,]%f", form):
         return None
     if ("I" in letters) != ("p" in letters) or {"I", "H"} <= letters:
         return None

@@ -18,6 +18,8 @@ ISO_FORMATS = (
 # The latest year that `strptime` takes two digits for.
 DEFAULT_LAST_YEAR = 2068
 
+# `strptime` takes at most six decimals of a second. SQL Server writes seven.
+_SURPLUS_DECIMALS = re.compile(r"(?<=:\d\d[.,]\d{6})\d+")
 _EPOCH = datetime(1970, 1, 1)
 _SECOND = timedelta(seconds=1)
 
@@ -45,7 +47,7 @@ def is_date_format(form: str) -> bool:
 
 
 def parse_date(text: str, form: str, last_year: int = DEFAULT_LAST_YEAR) -> datetime:
-    moment = datetime.strptime(text, form)
+    moment = datetime.strptime(_SURPLUS_DECIMALS.sub("", text), form)
     if "%y" not in form:
         return moment
     return moment.replace(year=last_year - (last_year - moment.year) % 100)

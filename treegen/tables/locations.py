@@ -54,7 +54,9 @@ def files_of(source: Any) -> list[str]:
     if os.path.isdir(pattern):  # noqa: PTH112
         pattern = str(Path(glob.escape(pattern), "*.parquet"))
     found = glob.glob(pattern, recursive=True)  # noqa: PTH207
-    return sorted(path for path in found if Path(path).is_file())
+    # A backslash would sort Windows' paths in another order.
+    files = (path for path in found if Path(path).is_file())
+    return sorted(files, key=lambda path: path.replace(os.sep, "/"))
 
 
 def reading_for_each(

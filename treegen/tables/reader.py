@@ -115,6 +115,7 @@ def build_table(
         sheet=opened.sheet,
         columns=tuple(opened.names),
         invented=opened.invented_names,
+        padded=opened.padded_headings,
         types=opened.types,
     )
     return Table(
@@ -208,9 +209,9 @@ def _as_sql_reads(typed: Typed, text: TextColumn, shared: set[str]) -> Typed:
     """A database's text stays categories, unless SQL can compare it as it is stored."""
     if typed.doubt or not is_read_by_sql(typed.column):
         typed = text.as_categories(shared, chosen=True)
-    if typed.column.kind is Kind.CATEGORY and (sort := text.resemblance):
+    if typed.column.kind is Kind.CATEGORY and (form := text.usual_form):
         note = (
-            f"Column {text.name!r} holds {sort} as text, so it is categories. To "
+            f"Column {text.name!r} holds {form.kind} as text, so it is categories. To "
             "compare them by size, cast the column in a query."
         )
         return replace(typed, note=note)

@@ -46,6 +46,8 @@ class Origin:
     types: tuple[str, ...] = ()
     # The names that stand for a blank or repeated heading in a CSV file.
     invented: tuple[str, ...] = ()
+    # The headings that have spaces around the name, as the file writes them.
+    padded: tuple[str, ...] = ()
 
 
 class Predictor:

@@ -193,6 +193,7 @@ def _model(document: dict[str, Any]) -> Model:
             _each(origin["columns"], str),
             _each(origin["types"], str),
             _each(origin["invented"], str),
+            _each(origin["padded"], str),
         ),
     }
     unseen = _typed(document["unseen"], str)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.columns.names import fold
 from treegen.tables.databases.connection import Database
 from treegen.tables.scoring.batches import Batch, raw_batches
 from treegen.tables.scoring.unseen import KnownValues
@@ -55,9 +56,15 @@ def check_table(executor: Executor, source: Any, **reading: Any) -> Comparison:
             new: list(chain(*[batch.raw[old] for batch in batches]))
             for new, old in names.items()
         }
-        rows = Rows(
-            sum(map(len, batches)), raw, batches[0].source.delimiter is not None
-        )
+        opened = batches[0].source
+        written = (opened.headings[at] for at in batches[0].positions)
+        # A column that was renamed for the code is given under its new name.
+        headings = {
+            new: heading
+            for (new, old), heading in zip(names.items(), written, strict=True)
+            if new == old and fold(heading) == fold(old)
+        }
+        rows = Rows(sum(map(len, batches)), raw, bool(opened.delimiter), headings)
         comparison.add(rows, executor.run(rows), arrays)
     return comparison
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ class Rows:
     raw: Mapping[str, Sequence[Any]]
     # They are the cells of a CSV file, which a database would load by its own rules.
     from_csv: bool = False
+    # By name: the column's heading as a file writes it, with its padding and case.
+    headings: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> "Rows":

@@ -1,6 +1,7 @@
 """A SQLite file."""
 
 import random
+import re
 import sqlite3
 from collections.abc import Sequence
 
@@ -12,8 +13,9 @@ from treegen.tables.databases.urls import DatabaseUrl
 
 def open_database(url: DatabaseUrl) -> Database:
     with opening():
-        uri = f"{url.existing_file().as_uri()}?mode=ro"
-        connection = sqlite3.connect(uri, uri=True)
+        # SQLite takes no host in a URI, so the server of a share goes into the path.
+        uri = re.sub("^file://(?!/)", "file:////", url.existing_file().as_uri())
+        connection = sqlite3.connect(f"{uri}?mode=ro", uri=True)
         connection.execute("BEGIN")
     return SqliteDatabase(connection)
 

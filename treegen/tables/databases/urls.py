@@ -16,7 +16,8 @@ _DIALECTS = {
     "mysql": "mysql",
     "mariadb": "mysql",
 }
-_SCHEME = re.compile(r"([a-z][a-z0-9]*)(?:\+\w+)?://", re.IGNORECASE)
+# One letter is a Windows drive.
+_SCHEME = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://", re.IGNORECASE)
 _OPTIONS = re.compile(r"\?(?=[\w-]+=|\Z)")
 _ANY_PASSWORD = re.compile(r"(:/+[^:/\s]*:).*(?=@)|(password=)\S+", re.IGNORECASE)
 

@@ -26,6 +26,7 @@ _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 # A longer run of blank rows or columns only leads to a stray cell.
 _LONGEST_GAP = 1_000
 _FEW_CELLS = 1_000_000
+_MUCH_LARGER, _TOO_LARGE_FOR_NOTES = 10, 10_000
 # openpyxl has no error class of its own for a damaged file.
 _DAMAGE = (python_calamine.CalamineError, SyntaxError, KeyError, TypeError, ValueError)
 
@@ -47,17 +48,26 @@ class _Sheet:
     # The first rows, as text.
     head: list[list[str]]
 
-    def fitness(self, sought: set[str]) -> tuple[int, bool]:
-        """The most sought names in one row, and whether it looks like a table."""
-        found = (len(sought.intersection(map(fold, row))) for row in self.head[:-1])
+    def fitness(self, sought: set[str]) -> tuple[int, bool, bool]:
+        """The most sought names in a row, and whether data and columns lie under it."""
+        found = [len(sought.intersection(map(fold, row))) for row in self.head[:-1]]
+        most = max(found, default=0)
+        body = self.head[found.index(most) + 1 :] if found else []
+        columns = [[*filter(None, cells)] for cells in zip(*body, strict=True)]
         # A cover page or a list of variables has few columns, or only unique words.
-        columns = [[*filter(None, cells)] for cells in zip(*self.head[1:], strict=True)]
         has_data = any(
-            len({*cells}) < len(cells) or sum(map(is_figure, cells)) * 2 > len(cells)
+            len(cells) > 1
+            and (
+                2 * len({*cells}) <= len(cells) + 1
+                or 2 * sum(map(is_figure, cells)) > len(cells)
+            )
             for cells in columns
         )
-        is_table = len(self.head) > 2 and len(columns) > 1 and has_data
-        return max(found, default=0), is_table
+        return most, len(columns) > 1 and has_data, len(columns) > 1
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.rows[0]) if self.rows else 0
 
 
 def open_workbook(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
@@ -104,19 +114,18 @@ def open_workbook(stream: IO[bytes], name: str, options: ReadingOptions) -> Sour
 
 
 def _likeliest(sheets: Iterable[_Sheet], sought: set[str]) -> _Sheet:
-    """The first sheet that is a table with the sought names, or else the nearest."""
+    """The first of the fittest sheets, unless a later one is many times as large.
+
+    Notes on a table name its columns too, but fill far fewer cells.
+    """
     best, most = _Sheet("", [], [], []), (-1, False, False)
     for sheet in sheets:
-        found, is_table = sheet.fitness(sought)
-        if found == len(sought) and is_table:
-            return sheet
-        if (fitness := (found, is_table, _has_columns(sheet))) > most:
+        fitness = sheet.fitness(sought)
+        if (fitness, sheet.size) > (most, _MUCH_LARGER * best.size):
             best, most = sheet, fitness
+        if most == (len(sought), True, True) and best.size > _TOO_LARGE_FOR_NOTES:
+            break
     return best
-
-
-def _has_columns(sheet: _Sheet) -> bool:
-    return len(sheet.head) > 1 and len(sheet.head[0]) > 1
 
 
 def _rows(workbook: Any, name: str) -> list[list[Any]]:

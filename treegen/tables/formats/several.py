@@ -23,7 +23,7 @@ def open_several(
         if Path(pattern).expanduser().is_dir():
             raise TreegenError(
                 f"Cannot read {pattern}: it is a folder with no Parquet files. Name "
-                f"its tables with a pattern, such as '{Path(pattern, '*.csv')}'."
+                f'its tables with a pattern, such as "{Path(pattern, "*.csv")}".'
             )
         raise TreegenError(f"No file matches {hide_passwords(str(pattern))}.")
     with open_file(paths[0]) as first:

@@ -103,9 +103,14 @@ class Source:
         """The columns of a CSV file whose heading is blank, or is not theirs alone."""
         if not self.delimiter:
             return ()
-        uses = Counter(self.headings)
+        trimmed = [heading.strip() for heading in self.headings]
+        uses, pairs = Counter(trimmed), zip(self.names, trimmed, strict=True)
+        return tuple(name for name, own in pairs if uses[own] > 1 or not own)
+
+    @property
+    def padded_headings(self) -> tuple[str, ...]:
         pairs = zip(self.names, self.headings, strict=True)
-        return tuple(name for name, own in pairs if uses[own] > 1 or not own.strip())
+        return tuple(own for name, own in pairs if own != name == own.strip())
 
     @property
     def title(self) -> str:

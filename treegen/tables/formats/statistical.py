@@ -13,6 +13,7 @@ from treegen.errors import TreegenError
 from treegen.extras import require
 from treegen.tables.formats.frames import open_frame
 from treegen.tables.formats.source import Source
+from treegen.tables.formats.statistical_dates import as_displayed
 from treegen.tables.options import ReadingOptions, find_names
 
 
@@ -23,7 +24,10 @@ def open_statistical(
     library = require("pyreadstat", "stats", f"Reading {name}")
     try:
         read = getattr(library, f"read_{format}")
-        frame, meta = read(stream, encoding=options.encoding)
+        # pyreadstat knows only some of the formats that make a number a date.
+        frame, meta = read(
+            stream, encoding=options.encoding, disable_datetime_conversion=True
+        )
         labels = meta.variable_value_labels
         if format == "sas7bdat" and (catalog := _catalog_beside(stream)):
             sets = library.read_sas7bcat(catalog, encoding=options.encoding)[1]
@@ -34,11 +38,16 @@ def open_statistical(
     as_text = dict(zip(map(fold, options.expected), options.expects_text, strict=True))
     numeric = find_names(options.numeric, list(frame))
     for at, column in enumerate(frame):
-        if at not in numeric and (own := labels.get(column)):
+        if at in numeric:
+            continue
+        if own := labels.get(column):
             # Labels on only some values, such as the ends of a scale, leave it numbers.
             is_labelled = frame[column].dropna().isin([*own, ""]).all()
             if as_text.get(fold(column), is_labelled):
                 frame[column] = _categories(frame[column], own)
+        if frame[column].dtype.kind in "if":
+            display = meta.original_variable_types[column] or ""
+            frame[column] = as_displayed(frame[column].to_numpy(), display, format)
     return replace(open_frame(frame), name=name)
 
 

@@ -1,7 +1,7 @@
 """The kind of each column of text. Some choices rest on the table's other columns."""
 
-import re
-from collections.abc import Callable
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,28 +9,30 @@ import numpy as np
 
 from treegen.advice import option
 from treegen.columns.arrays import Array, read_array
+from treegen.columns.cells import read_cell
 from treegen.columns.names import list_names
 from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind, NumberFormat
-from treegen.columns.times import TIME
 from treegen.errors import TreegenError
 from treegen.tables.kinds.categories import read_categories
 from treegen.tables.kinds.dates import date_readings, day_or_month, looks_like_date
 from treegen.tables.kinds.numbers import (
     are_times,
+    is_word_unit,
     looks_like_number,
     mark_in_doubt,
     may_be_lists,
     number_formats,
+    unit_of,
 )
+from treegen.tables.kinds.odd_cells import Form, are_few, number_form, usual_form
 from treegen.tables.kinds.texts import Texts, split_markers
 from treegen.tables.kinds.years import find_last_year, has_short_year
 from treegen.tables.limits import EXACT_INTEGERS
 from treegen.tables.options import ReadingOptions
 from treegen.tree.model import Label
+from treegen.wording import counted
 
 _GLANCE = 200
-# Among this many different numbers or dates, a few other texts are typing slips.
-_MANY_VALUES, _FEW_SLIPS, _RARE = 15, 5, 0.05
 _CLOSE_BY_CHANCE = 0.01
 
 
@@ -75,15 +77,23 @@ class TextColumn:
         marks = "".join(self.values) if is_proof else ""
         return self.formats[0].decimal if "." in marks or "," in marks else None
 
-    @property
-    def resemblance(self) -> str | None:
-        """Whether most of the texts look like "numbers", "dates" or "times"."""
-        least = max(_MANY_VALUES, len(self.glance) / 2)
-        alike = (k for k, fits in _FITS.items() if sum(map(fits, self.glance)) >= least)
-        return next(alike, None)
+    @cached_property
+    def usual_form(self) -> Form | None:
+        """Whether most of the texts are numbers, dates or times."""
+        return usual_form(self.glance)
 
     def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
         """The column as booleans, dates or numbers. `decimals` are the file's marks."""
+        typed = self._every_cell(decimals, delimiter)
+        typed = typed or self._despite_odd_cells(decimals, delimiter)
+        if typed is None and self.numeric and self.glance:
+            raise TreegenError(
+                f"Column {self.name!r} is in {option('numeric')}, but its cells, such "
+                f"as {self.glance[0]!r}, are not numbers of one form."
+            )
+        return typed
+
+    def _every_cell(self, decimals: set[str], delimiter: str | None) -> Typed | None:
         if not self.glance:
             return None
         if ":" in self.glance[0] and are_times(self.values, surely=self.numeric):
@@ -94,7 +104,7 @@ class TextColumn:
             times = self._read(column)
             return times and self._with_text_classes(times)
         if self.numeric:
-            return self._as_told(decimals, delimiter)
+            return self._as_numbers(decimals, delimiter) if self.formats else None
         if {text.lower() for text in self.glance} <= set(BOOLEAN_VALUES):
             return self._read(
                 Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, self.markers)
@@ -118,7 +128,14 @@ class TextColumn:
         if not typed.column.values and not chosen and not found:
             empty = Column(self.name, Kind.NUMBER, markers=markers)
             return Typed(empty, np.full(len(codes), np.nan))
-        return typed if chosen else self._despite_slips(typed)
+        if not chosen and (form := self.usual_form) and (odd := self._odd_cells(form)):
+            note = (
+                f"Column {self.name!r} holds {form.kind}, but also text such as "
+                f"{min(odd)!r}, so it is categories."
+            )
+            cure = f" {option('numeric')} reads that text as missing."
+            return replace(typed, note=note + cure * (form.kind != "dates"))
+        return typed
 
     def _read(self, column: Column) -> Typed | None:
         try:
@@ -126,21 +143,6 @@ class TextColumn:
         except TreegenError:
             return None
         return Typed(column, self.texts.spread(per_text))
-
-    def _as_told(self, decimals: set[str], delimiter: str | None) -> Typed | None:
-        """Numbers, as the user asked, with the words among them as missing."""
-        if self.formats:
-            return self._as_numbers(decimals, delimiter)
-        words = sorted({text for text in self.values if not re.search(r"\d", text)})
-        if 0 < len(words) < len(set(self.values)):
-            typed = self._without(words, decimals, delimiter)
-            return typed and replace(typed, note=self._slips_note("numbers", words))
-        odd = (text for text in self.values if not looks_like_number(text))
-        raise TreegenError(
-            f"Column {self.name!r} is in {option('numeric')}, but its cells, such as "
-            f"{next(odd, self.values[0])!r}, are not numbers of one form. Give any "
-            f"that mean missing to {option('missing')}."
-        )
 
     def _doubted(self, doubt: str) -> Typed:
         return replace(self.as_categories(set(), chosen=True), doubt=doubt)
@@ -242,77 +244,91 @@ class TextColumn:
             return Typed(column, codes)
         return replace(typed, as_label=(column.values, codes))
 
-    def _despite_slips(self, typed: Typed) -> Typed:
-        """Numbers or dates, if only a few typing slips made the column categories."""
-        kind = self.resemblance
-        if kind is None:
-            return typed
-        values = self.values
-        odd = sorted({value for value in values if not _FITS[kind](value)})
-        start = f"Column {self.name!r} holds {kind}"
-        if problem := _problem(kind, values, odd, self.options.decimal):
-            cure = f"Mend the cells, or name the column in {option('categorical')}"
-            return replace(typed, doubt=f"{start} {problem}. {cure}.")
-        if not odd:
-            return typed
-        if self._are_slips(odd) and (mended := self._without(odd, set(), None)):
-            note = self._slips_note(kind, odd)
-            labels = (typed.column.values, typed.array)
-            return replace(mended, note=note, as_label=labels)
-        note = f"{start}, but also text such as {odd[0]!r}, so it is categories."
-        if kind != "dates" and not any(map(str.isdigit, "".join(odd))):
-            note += f" {option('numeric')} reads the text as missing."
-        return replace(typed, note=note)
+    def _odd_cells(self, form: Form) -> Counter[str]:
+        """The texts that are neither of this form nor markers, and their rows."""
+        odd: Counter[str] = Counter()
+        counts = self.texts.counts[~self.marked].tolist()
+        for text, rows in zip(self.values, counts, strict=True):
+            if not form.fits(text):
+                odd[text] += rows
+        return odd
 
-    def _are_slips(self, odd: list[str]) -> bool:
-        """A few words, or rare cells like `about 12`. Bands like 3+ are values."""
-        if len(odd) > _FEW_SLIPS or any(text.endswith("+") for text in odd):
-            return False
-        garbled = {text for text in odd if any(map(str.isdigit, text))}
-        rows = self.texts.counts[
-            [text.strip() in garbled for text in self.texts.values]
-        ]
-        n_rows = max(len(self.texts.positions), self.texts.counts.sum())
-        return bool(rows.sum() <= max(1, n_rows * _RARE))
+    def _despite_odd_cells(
+        self, decimals: set[str], delimiter: str | None
+    ) -> Typed | None:
+        """Numbers, dates or times, with the few cells that are not as missing."""
+        form = self.usual_form
+        if self.numeric and (form is None or form.kind == "dates"):
+            form = number_form(self.values)
+        if form is None:
+            return None
+        odd = self._odd_cells(form)
+        # To read 12- as missing would lose every negative number.
+        negative = [t for t in odd if t[-1] == "-" and form.fits(t[:-1])]
+        others = {text: odd[text] for text in odd.keys() - set(negative)}
+        filled = int(self.texts.counts[~self.marked].sum())
+        if not (self.numeric or are_few(others, filled)):
+            return None
+        if form.kind == "numbers" and negative:
+            return self._unreadable(
+                form, f"with the minus sign last, such as {min(negative)!r}"
+            )
+        if form.kind == "numbers" and (
+            conflict := _conflict_of_marks(self.values, self.options.decimal)
+        ):
+            return self._unreadable(form, conflict)
+        typed = self._without(sorted(odd), form, decimals, delimiter)
+        if typed is None and form.kind == "dates":
+            return self._unreadable(
+                form, "that mix day first and month first, or many formats"
+            )
+        if typed and (bare := _bare_within_range(typed, [*odd])):
+            odd = Counter({text: n for text, n in odd.items() if text not in bare})
+            typed = self._without(sorted(odd), form, decimals, delimiter)
+        if typed is None or typed.doubt or not odd:
+            return typed
+        column, codes = read_categories(self.name, self.texts, self.options.markers)
+        note = (
+            f"Column {self.name!r} holds {form.kind}, so read "
+            f"{counted(odd.total(), 'cell')} as missing: {list_names(sorted(odd))}."
+        )
+        note = " ".join(filter(None, [note, typed.note]))
+        return replace(typed, note=note, as_label=(column.values, codes))
 
-    def _slips_note(self, kind: str, odd: list[str]) -> str:
-        listed = list_names(odd)
-        return f"Column {self.name!r} holds {kind}, so read as missing: {listed}."
+    def _unreadable(self, form: Form, problem: str) -> Typed:
+        return self._doubted(
+            f"Column {self.name!r} holds {form.kind} {problem}. Mend the cells, or "
+            f"name the column in {option('categorical')} or {option('ignore')}."
+        )
 
     def _without(
-        self, odd: list[str], decimals: set[str], delimiter: str | None
+        self, odd: list[str], form: Form, decimals: set[str], delimiter: str | None
     ) -> Typed | None:
         options = replace(self.options, missing=(*self.options.missing, *odd))
-        rest = TextColumn(self.name, self.texts, options, self.numeric)
-        return rest.as_typed(decimals, delimiter)
+        numeric = self.numeric or is_word_unit(form.unit)
+        rest = TextColumn(self.name, self.texts, options, numeric)
+        return rest._every_cell(decimals, delimiter)
 
 
-def _is_figure(text: str) -> bool:
-    return looks_like_number(text) and not text[-1].isalpha()
+def _bare_within_range(typed: Typed, odd: list[str]) -> set[str]:
+    """The odd numbers that only lack the column's unit, as their size shows."""
+    bare = set()
+    if typed.column.kind is Kind.NUMBER and not typed.column.number_format.time:
+        column = replace(typed.column, markers=())
+        low, high = np.fmin.reduce(typed.array), np.fmax.reduce(typed.array)
+        for text in odd:
+            with suppress(TreegenError):
+                if unit_of(text) == "" and low <= read_cell(column, text) <= high:
+                    bare.add(text)
+    return bare
 
 
-_FITS: dict[str, Callable[[str], bool]] = {
-    "numbers": _is_figure,
-    "dates": looks_like_date,
-    "times": lambda text: bool(TIME.fullmatch(text)),
-}
-
-
-def _problem(kind: str, values: list[str], odd: list[str], decimal: str | None) -> str:
-    """Why a column that is plainly numbers or dates cannot be read, if so."""
-    if kind == "times":
-        return ""
-    if kind == "dates":
-        return "" if odd else "that mix day first and month first, or many formats"
-    if odd:
-        trailing = all(text[-1] == "-" and _is_figure(text[:-1]) for text in odd)
-        return f"with the minus sign last, such as {odd[0]!r}" if trailing else ""
+def _conflict_of_marks(values: list[str], decimal: str | None) -> str:
+    """How the numbers disagree about the decimal mark, if they do."""
     marked = sorted(value for value in values if "." in value or "," in value)
     first_with: dict[str, str] = {}
     for value in marked[:: len(marked) // 10_000 + 1]:
         formats = number_formats([value], None)
-        if not formats:
-            return ""
         if len(formats) == 1:
             first_with.setdefault(formats[0].decimal, value)
     if len(first_with) > 1:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -18,12 +19,12 @@ from treegen.columns.times import TIME
 
 PLAIN = NumberFormat()
 
-_PLAIN = re.compile(
+_FLOAT = re.compile(
     r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪¢])"
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
-_DRESSED = re.compile(
+_WITH_SIGNS = re.compile(
     rf"(?:[<>]=?\s?|[≤≥]\s?)?(?P<open>\()?[-+−－]?(?P<before>{_CURRENCY})?\s?[-+−－]?"
     rf"[.,]?\d(?:[\d.,．]|[{_GROUP_MARKS}]\d)*(?:[eE][-+]?\d+)?"
     rf"\s?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,3}})?|°)?(?(open)\))"
@@ -34,12 +35,31 @@ _LEADING_ZERO = re.compile(r"0[0-9]+")
 _VALUES_FOR_A_UNIT = 10
 _FEW, _MOST_BOXES = 5, 20
 _PAIR = re.compile(r"([1-9]\d?),([1-9]\d?)")
+_ONES = str.maketrans("023456789", "1" * 9)
 _PERCENT = ("%", "")
 _SAMPLE, _NEARLY_ALL = 10_000, 0.95
 
 
 def looks_like_number(text: str) -> bool:
-    return bool(_PLAIN.fullmatch(text) or _DRESSED.fullmatch(text))
+    return bool(_FLOAT.fullmatch(text) or _WITH_SIGNS.fullmatch(text))
+
+
+def unit_of(text: str) -> str | None:
+    """The unit or currency of one number, "" if it has none, or None for other text."""
+    return _unit_of_shape(text.translate(_ONES))
+
+
+@lru_cache(maxsize=4096)
+def _unit_of_shape(shape: str) -> str | None:
+    # Beside a second value, (1) is a negative number and not a numbered item.
+    formats = number_formats([shape, "1"], None, surely=True)
+    if not formats:
+        return None
+    return "%" if formats[0].percent else "".join(units_of(formats[0]))
+
+
+def is_word_unit(unit: str) -> bool:
+    return unit not in ("", "%") and not is_currency(unit)
 
 
 def is_whole(values: Sequence[str]) -> bool:
@@ -67,10 +87,10 @@ def number_formats(
     if whole and not surely and any(map(_LEADING_ZERO.fullmatch, values)):
         return []
     replacements: tuple[tuple[str, str], ...] | None = ()
-    plain = all(map(_PLAIN.fullmatch, values))
-    if plain and whole and decimal != ",":
+    are_floats = all(map(_FLOAT.fullmatch, values))
+    if are_floats and whole and decimal != ",":
         return [PLAIN] if re.search(r"\d", "".join(values)) else []
-    if not plain:
+    if not are_floats:
         replacements = _replacements(values, surely)
     if replacements is None:
         return []
@@ -84,7 +104,7 @@ def number_formats(
         form = NumberFormat(
             point, min(thousands, default=""), signs, signs != replacements
         )
-        shape = re.compile(form.pattern) if form.pattern else _PLAIN
+        shape = re.compile(form.pattern) if form.pattern else _FLOAT
         if all(map(shape.fullmatch, values)):
             formats.append(form)
     return formats
@@ -149,13 +169,13 @@ def mark_in_doubt(name: str, example: str) -> str:
 def _replacements(
     values: Sequence[str], surely: bool
 ) -> tuple[tuple[str, str], ...] | None:
-    """The replacements that remove a column's unit and make its minus signs plain."""
+    """The replacements that remove a column's unit and make its minus signs ASCII."""
     units: set[str] = set()
     bare = bracketed = 0
     for value in values:
-        match = _DRESSED.fullmatch(value)
+        match = _WITH_SIGNS.fullmatch(value)
         if match is None:
-            if not _PLAIN.fullmatch(value):
+            if not _FLOAT.fullmatch(value):
                 return None
             continue
         units.update(filter(None, match.group("before", "after")))
@@ -163,7 +183,7 @@ def _replacements(
         bracketed += match["open"] is not None
     if len(units) > 1 or bracketed == len(values):
         return None
-    is_word = any(unit != "%" and not is_currency(unit) for unit in units)
+    is_word = any(map(is_word_unit, units))
     if is_word and not surely and (bare or len(set(values)) < _VALUES_FOR_A_UNIT):
         return None
     replacements = [(unit, "") for unit in units]

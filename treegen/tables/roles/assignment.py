@@ -22,6 +22,7 @@ from treegen.tables.roles.identifiers import (
 from treegen.tables.roles.labels import Labels, is_labelled, read_classes
 from treegen.tables.roles.leaks import leak_note
 from treegen.tables.roles.quantities import label_numbers, require_finite, row_weights
+from treegen.tables.roles.sentinels import sentinel_notes
 from treegen.tables.roles.task import FEW_VALUES, choose_task
 from treegen.tables.table import Table
 from treegen.tree.model import Label, Task
@@ -88,8 +89,10 @@ def assign_roles(
     groups = labels if classes else _bands(labels)
     used = _usable(table, offered, kept, groups, notes)
     features = [(table.schema[at], table.arrays[at]) for at in used]
-    if len(used) > 1 and (note := leak_note(features, labels)):
+    if len(used) > 1 and (note := leak_note(features, labels, classes)):
         notes.append(note)
+    target_column = [(table.schema[target], table.arrays[target])] * (not classes)
+    notes += sentinel_notes(target_column + features)
     return Examples(
         tuple(table.schema[at] for at in used),
         tuple(table.arrays[at] for at in used),
@@ -170,7 +173,7 @@ def _find_task(table: Table, target: int, offered: list[int]) -> Task:
         for at in offered[:: len(offered) // _COLUMNS_TRIED + 1]
         if not identifier_reason(table.schema[at], table.arrays[at])
     )
-    if task := choose_task(array[known], features):
+    if task := choose_task(column, array[known], features):
         return task
     low, high = (spell_number(float(end(array))) for end in (np.nanmin, np.nanmax))
     raise TreegenError(

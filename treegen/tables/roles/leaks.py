@@ -5,17 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from treegen.advice import option
-from treegen.columns.arrays import Array, Indices
+from treegen.columns.arrays import Array, Indices, is_missing
 from treegen.columns.names import list_names
 from treegen.columns.schema import Column
+from treegen.tree.model import Label
 
 _FEWEST_ROWS, _ROWS, _ROWS_OF_A_CLASS = 20, 1000, 300
 # The most of the label's impurity, or of the variance of its ranks, that a leak leaves.
-_LEFT_OF_CLASSES, _LEFT_OF_NUMBERS = 0.15, 0.08
+_LEFT_OF_CLASSES, _LEFT_OF_NUMBERS = 0.15, 0.03
 _NAMED = 3
+_FEWEST_OF_A_CLASS = 7
+
+Features = Sequence[tuple[Column, Array]]
 
 
-def leak_note(features: Sequence[tuple[Column, Array]], labels: Array) -> str:
+def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> str:
     """A question, as only the user knows whether a column comes before the label."""
     rows = _sample(labels)
     labels, is_number = labels[rows], labels.dtype.kind == "f"
@@ -35,10 +39,10 @@ def leak_note(features: Sequence[tuple[Column, Array]], labels: Array) -> str:
     left = [left_by(array[rows]) for _, array in features]
     leaks = [features[at] for at in np.argsort(left, kind="stable") if left[at] < most]
     if not leaks:
-        return ""
+        return "" if is_number else _one_class_note(features, rows, labels, classes)
     names = [column.name for column, _ in leaks[:_NAMED]]
     column, array = leaks[0]
-    blank = np.isnan(array[rows]) if column.kind.is_ordered else array[rows] < 0
+    blank = is_missing(column, array[rows])
     subject, them = f"{names[0]!r} alone nearly decides the label", "it"
     if len(leaks) > 1:
         more = f" and {len(leaks) - _NAMED:,} more" * (len(leaks) > _NAMED)
@@ -48,8 +52,27 @@ def leak_note(features: Sequence[tuple[Column, Array]], labels: Array) -> str:
         )
     elif left_by(blank) < most:
         subject += ", by being blank or not"
-    ignore = option("ignore", names)
-    return f"{subject}. Is {them} known when you predict? If not, try {ignore}."
+    return _question(subject, them, names)
+
+
+def _one_class_note(
+    features: Features, rows: Indices, labels: Array, classes: Sequence[Label]
+) -> str:
+    """A column that is filled in for one class alone, such as a date of leaving."""
+    sizes = np.bincount(labels)
+    for column, array in features:
+        filled = np.bincount(labels[~is_missing(column, array[rows])], minlength=1)
+        at = int(filled.argmax())
+        needed = (1 - _LEFT_OF_CLASSES) * max(filled.sum(), sizes[at])
+        if filled[at] >= max(needed, _FEWEST_OF_A_CLASS) and sizes[at] < len(rows) / 2:
+            subject = f"{column.name!r} is seldom filled in unless the label is"
+            return _question(f"{subject} {classes[at]!r}", "it", [column.name])
+    return ""
+
+
+def _question(finding: str, them: str, names: list[str]) -> str:
+    advice = option("ignore", names)
+    return f"{finding}. Is {them} known when you predict? If not, try {advice}."
 
 
 def _sample(labels: Array) -> Indices:

@@ -1,16 +1,22 @@
 """Whether a label of numbers is a quantity to predict, or codes for classes."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column
+from treegen.tables.kinds.numbers import units_of
 from treegen.tree.model import Task
 
 Features = Iterable[tuple[Column, Array]]
 
 FEW_VALUES = 10
+_MONEY = re.compile(
+    r"(price|cost|amount|salary|wage|income|revenue|profit|sales|fare|charge)s?\W*$",
+    re.I,
+)
 _MANY_FRACTIONS, _MANY_WHOLE = 20, 50
 # Fewer scattered codes than this may bunch together by chance.
 _SHAPELY = 20
@@ -27,7 +33,7 @@ _ROWS, _CATEGORIES = 20_000, 12
 _ENOUGH_ROWS = 30
 
 
-def choose_task(numbers: Floats, features: Features) -> Task | None:
+def choose_task(label: Column, numbers: Floats, features: Features) -> Task | None:
     """None where the table gives no clear evidence. `numbers` are finite."""
     values, counts = np.unique(numbers, return_counts=True)
     if not len(values):
@@ -39,19 +45,29 @@ def choose_task(numbers: Floats, features: Features) -> Task | None:
         return "regression"
     if len(values) <= FEW_VALUES:
         return "classification"
-    if not is_whole and len(values) > _MANY_FRACTIONS:
+    form = label.number_format
+    # Codes have no currency, unit or thousands mark.
+    if (
+        units_of(form)
+        or form.thousands
+        or (not is_whole and len(values) > _MANY_FRACTIONS)
+    ):
         return "regression"
+    # Claims and sales are often 0, and otherwise seldom the same.
+    if not is_dense and len(values) > np.count_nonzero(numbers) / 2:
+        return "regression"
+    undecided: Task | None = "regression" if _MONEY.search(label.name) else None
     least, most = _roughness(numbers, features)
     if most < _SMOOTH:
         return "regression"
     has_shape = (is_dense or len(values) > _SHAPELY) and _has_tails(values, counts)
     if least > _ROUGH:
         # Scattered values might as well be the prices of a few products.
-        return "classification" if is_dense and not has_shape else None
+        return "classification" if is_dense and not has_shape else undecided
     is_scattered = not is_dense and np.count_nonzero(counts <= 2) > _MANY_WHOLE
     if has_shape or is_scattered or not is_whole:
         return "regression"
-    return None
+    return undecided
 
 
 def _roughness(numbers: Floats, features: Features) -> tuple[float, float]:

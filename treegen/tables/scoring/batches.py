@@ -1,6 +1,5 @@
 """Reading rows for a saved tree, in batches, so that memory does not grow with them."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,9 +15,7 @@ from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.tables.formats.detection import open_source
 from treegen.tables.formats.source import Block, Job, Source, in_order
-from treegen.tables.kinds.dates import looks_like_date
 from treegen.tables.kinds.inference import Typed
-from treegen.tables.kinds.numbers import looks_like_number
 from treegen.tables.options import ReadingOptions
 from treegen.tables.roles.labels import Labels, match_labels
 from treegen.tables.roles.quantities import label_numbers, row_weights, type_cells
@@ -67,13 +64,13 @@ class Batch:
         """The cells of the tree's columns.
 
         Rows of headings, notes and rows of totals are scored like any other,
-        with the words that stand in place of numbers or dates as missing.
+        with the text that stands in place of numbers or dates as missing.
         """
         tested = []
         for column, at in zip(self.tree.columns, self.positions, strict=True):
             cells = self.block.columns[at]
             if column.kind is not Kind.CATEGORY:
-                rows = [r for r in self._extra_rows if _is_word(column, cells[r])]
+                rows = [r for r in self._extra_rows if _is_unreadable(column, cells[r])]
                 cells = _blanked(cells, rows)
             tested.append(cells)
         return tested
@@ -216,13 +213,11 @@ def _in_source(source: Source, error: TreegenError) -> TreegenError:
     return TreegenError(f"{source.name}: {error}") if source.name else error
 
 
-def _is_word(column: Column, cell: Any) -> bool:
-    text = cell_text(cell)
+def _is_unreadable(column: Column, cell: Any) -> bool:
     try:
-        read_array(column, [text])
+        read_array(column, [cell_text(cell)])
     except TreegenError:
-        is_number = looks_like_number(text) and not re.search(r"[^\W\d]{3}", text)
-        return not (is_number or looks_like_date(text))
+        return True
     return False
 
 

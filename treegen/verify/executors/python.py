@@ -45,7 +45,8 @@ class PythonExecutor(ProcessExecutor):
         program = self.program
         classes = program.original.classes if program.options.proba else None
         name, explains = function_name(program), program.options.explain
-        given = (name, classes, explains, self.n_scores, rows.count, dict(rows.raw))
+        raw = {rows.headings.get(key, key): cells for key, cells in rows.raw.items()}
+        given = (name, classes, explains, self.n_scores, rows.count, raw)
         command = [*self.interpreter, "driver.py"]
         output = self.call(command, pickle.dumps(given, protocol=4))
         return list(map(Reply._make, pickle.loads(output)))
