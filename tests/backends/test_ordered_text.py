@@ -76,5 +76,5 @@ def test_padded_amounts_are_numbers_on_request(tmp_path):
         learn(tmp_path, cells)
     tree = learn(tmp_path, [*cells, "refused"], numeric="x")
     assert tree.predict({"x": ["00001", "00700"]}).tolist() == ["low", "high"]
-    with pytest.raises(TreegenError, match="'about 5'"):
-        learn(tmp_path, [*cells, "about 5"], numeric="x")
+    tree = learn(tmp_path, [*cells, "about 5"], numeric="x")
+    assert "about 5" in tree.columns[0].markers

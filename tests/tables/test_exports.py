@@ -95,6 +95,9 @@ def test_code_reads_a_padded_heading_with_or_without_its_padding(tmp_path):
     found = [module["predict"](row) for row in csv.DictReader(io.StringIO(text))]
     assert found == [fault for _, _, fault in ROWS]
     assert module["predict"]({"weight": 79}) == "yes"
+    assert "[@[ weight ]]" in treegen.generate(
+        treegen.load(tmp_path / "tree.json"), "excel"
+    )
     assert run("verify", tmp_path / "tree.json", tmp_path / "train.csv").exit_code == 0
 
 

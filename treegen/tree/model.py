@@ -49,6 +49,10 @@ class Origin:
     # The headings that have spaces around the name, as the file writes them.
     padded: tuple[str, ...] = ()
 
+    def heading(self, name: str) -> str:
+        """A column's name with the padding that its file has."""
+        return next((own for own in self.padded if own.strip() == name), name)
+
 
 class Predictor:
     """What a tree and an ensemble share."""

@@ -26,7 +26,7 @@ def references(tree: Tree, row: int | None) -> dict[str, str]:
     names = [column.name for column in tree.columns]
     if row is None:
         _check_headings(names, [*dict.fromkeys([*tree.origin.columns, *names])])
-        return {name: _structured(name) for name in names}
+        return {name: _structured(tree.origin.heading(name)) for name in names}
     if type(row) is not int or not 1 <= row <= SHEET_ROWS:
         raise TreegenError(
             f"{option('row')} is a number from 1 to {SHEET_ROWS:,}, not {row!r}."

@@ -44,12 +44,12 @@ def emit(program: AnyProgram) -> str:
     else:
         template, body = "python.py.j2", _write_tree(program, name, writer)
     usage = "A row maps these columns to raw values, as a dict or a pandas row does:"
-    padded = {heading.strip() for heading in program.learned.origin.padded}
+    heading = program.learned.origin.heading
     return render(
         template,
         header=header(program, usage, lambda column: column.kind.value),
         **body,
-        trims_names=any(column.name in padded for column in program.columns),
+        trims_names=any(heading(c.name) != c.name for c in program.columns),
         uses_isnan=writer.uses_isnan,
         helpers=writer.reader.helpers,
         constants=writer.reader.constants.values(),

@@ -56,8 +56,8 @@ class ExcelExecutor(ProcessExecutor):
 
     def _write(self, rows: Sequence[Sequence[Any]]) -> None:
         tree, first = self.program.original, self.program.options.row
-        tested = [column.name for column in tree.columns]
-        names = [*tree.origin.columns] if first else tested
+        tested = [tree.origin.heading(column.name) for column in tree.columns]
+        names = [*map(tree.origin.heading, tree.origin.columns)] if first else tested
         added = [f"treegen {at}" for at in range(len(self.formulas))]
         workbook = openpyxl.Workbook(write_only=True)
         answers, sheet = workbook.create_sheet(), workbook.create_sheet("Rows")
