@@ -2,8 +2,6 @@
 
 import pytest
 
-import treegen.learn.classic.candidates
-import treegen.learn.kernels.partition  # noqa: F401
 from tests.engines.googlesql import googlesql_evaluator
 from tests.engines.runners import RUNNER_PARAMS
 from tests.engines.servers import (
@@ -15,23 +13,11 @@ from tests.engines.servers import (
 )
 from tests.engines.trino import trino_server
 from treegen.advice import naming_flags
-from treegen.learn.kernels import jit
-from treegen.learn.kernels.native import builders, cache
 from treegen.tables.databases.connection import connect
 from treegen.verify.engines.embedded import embedded_engine
 from treegen.verify.engines.servers import Server
 
 pytest_plugins = ["tests.engines.databases"]
-
-
-def pytest_configure(config):
-    """Build the kernels first, so that no test meets the message about the wait."""
-    if not hasattr(config, "workerinput"):
-        for module in jit.ENTRIES:
-            if not cache.has_code(module):
-                builders.start(module)
-        for module in jit.ENTRIES:
-            jit.load(module)
 
 
 @pytest.fixture(autouse=True)

@@ -17,9 +17,12 @@ MUSHROOMS = HERE.parent.parent / "data" / "mushrooms.csv"
 MILLION = ("numbers-1000000", "mixed-1000000")
 FIRST_TABLES = ("german-credit.csv", "telco-churn.csv", "winequality-red.csv")
 PREPARE = """
-import treegen.learn.fitting
+import numpy, treegen
 from treegen.learn.kernels import jit
-list(map(jit.load, jit.ENTRIES))
+jit.expect(numpy.inf)
+table = {"x": numpy.arange(99.0), "y": numpy.arange(99) % 7 > 2}
+for algorithm in ("compact", "c45"):
+    treegen.train(table, algorithm=algorithm)
 """
 TREEGEN = (sys.executable, "-m", "treegen")
 

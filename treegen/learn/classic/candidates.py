@@ -17,12 +17,6 @@ from treegen.learn.kernels.histograms import (
     uncompiled_steps,
 )
 from treegen.learn.kernels.jit import kernel
-from treegen.learn.kernels.native.signatures import (
-    Flags,
-    FloatGrid,
-    IntGrid,
-    Ints,
-)
 from treegen.learn.kernels.rows import Rows, span
 
 # The fields of a candidate. A threshold lies between the codes LOW and HIGH.
@@ -36,7 +30,7 @@ class Rules(NamedTuple):
     is_c45: bool
     min_weight: float
     # The columns whose gains C4.5 averages: not those with very many categories.
-    averaged: Flags
+    averaged: Array
 
 
 def choose_splits(
@@ -52,8 +46,7 @@ def choose_splits(
 def score_root(ranks: Ranks, rows: Rows, n_classes: int) -> Floats:
     """Each column's candidate as ID3 scores it. Its gain is negative if it has none."""
     rules, whole = Rules(False, 0.0, ranks.ordered), np.array([0, len(rows.ids)])
-    _, (candidates,) = _score_nodes(ranks, rules, rows.copy(), whole, n_classes)
-    return candidates
+    return _score_nodes(ranks, rules, rows.copy(), whole, n_classes)[1][-1]
 
 
 def _score_nodes(
@@ -64,7 +57,7 @@ def _score_nodes(
     sizes, columns = np.diff(starts), np.arange(len(ranks.codes))
 
     def arguments(job: slice) -> tuple[object, ...]:
-        size = int(sizes[job].max()), int(ranks.n_codes.max()), n_classes
+        size = int(sizes[job].max(initial=0)), int(ranks.n_codes.max()), n_classes
         histogram = Histogram.with_room(*size)
         room = (
             histogram,
@@ -81,19 +74,19 @@ def _score_nodes(
     return chosen, last
 
 
-@jit.entry
+@kernel
 def _choose_splits(
     ranks: Ranks,
     rules: Rules,
     all_rows: Rows,
-    starts: Ints,
-    columns: Ints,
+    starts: Array,
+    columns: Array,
     histogram: Histogram,
     scratch: Scratch,
     cuts: Cuts,
     known: Floats,
-    candidates: FloatGrid,
-    chosen: IntGrid,
+    candidates: Floats,
+    chosen: Array,
 ) -> None:
     for node in range(len(chosen)):
         rows = span(all_rows, starts[node], starts[node + 1])
@@ -133,20 +126,15 @@ def _choose_splits(
         chosen[node, 2] = candidates[best, HIGH]
 
 
-def _count_known_loop(codes: Array, ids: Array) -> int:
+@kernel
+def _count_known(codes: Array, ids: Array) -> int:
     count = 0
     # Only a count below twice the largest minimum can matter.
     for row in ids:
-        count += codes[row] > 0
+        count += int(codes[row] > 0)
         if count > 2 * _LARGEST_MINIMUM:
             return len(ids)
     return count
-
-
-@jit.compiles_as(_count_known_loop)
-def _count_known(codes: Array, ids: Array) -> int:
-    count = int(np.count_nonzero(codes.take(ids)))
-    return len(ids) if count > 2 * _LARGEST_MINIMUM else count
 
 
 @kernel

@@ -4,22 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.columns.arrays import Floats
-from treegen.learn.kernels.native.signatures import (
-    Flags,
-    IdGrid,
-    Ints,
-)
+from treegen.columns.arrays import Array, Floats
 from treegen.parallel import parallel_map
 from treegen.tables.examples import Examples
 
 
 class Ranks(NamedTuple):
-    codes: IdGrid  # by column and row, with 0 for missing
-    n_codes: Ints
-    ordered: Flags
+    codes: Array  # by column and row, with 0 for missing
+    n_codes: Array
+    ordered: Array
     # A number's value is `values[offsets[column] + code]`.
-    offsets: Ints
+    offsets: Array
     values: Floats
 
 

@@ -9,22 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.columns.arrays import Floats
+from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.histograms import Histogram
-from treegen.learn.kernels.jit import by_element, kernel
-from treegen.learn.kernels.native.signatures import (
-    Ids,
-)
+from treegen.learn.kernels.jit import kernel
 
 # C4.5's slack in comparisons, below which a weight also counts as none.
 EPSILON = 1e-6
 
 
-@by_element
 class Cuts(NamedTuple):
     """Ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
 
-    order: Ids
+    order: Array
     left_weight: Floats
     impurity: Floats  # of both sides together
     # By class: the weight on the left, and x log x of both sides.

@@ -10,12 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.learn.kernels.jit import by_element, compiles_as, kernel
-from treegen.learn.kernels.native.signatures import (
-    Flags,
-    Ids,
-    Ints,
-)
+from treegen.learn.kernels.jit import compiles_as, kernel
 from treegen.learn.kernels.rows import LEVELS, Rows, add_up, add_up_levels
 
 _MOST_CELLS = 1 << 18
@@ -26,15 +21,14 @@ _POSITION_BITS = 32
 LANES = 4
 
 
-@by_element
 class Histogram(NamedTuple):
     """Indices are unsigned, which spares the test for a negative one."""
 
     totals: Floats  # of the node
-    classes: Ids  # those present at the node
-    codes: Ids  # of each group
-    starts: Ids  # of each group's entries
-    entry_classes: Ids
+    classes: Array  # those present at the node
+    codes: Array  # of each group
+    starts: Array  # of each group's entries
+    entry_classes: Array
     entry_weights: Floats
     # Whether labels are levels, each of which is shared between classes 0 and 1.
     of_levels: bool
@@ -56,11 +50,11 @@ class Histogram(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Space for counting, since kernels cannot allocate."""
+    """Space for counting, which is too costly to allocate for each column."""
 
     cells: Floats  # the weight by code, class and lane
-    seen: Flags  # by code and lane: whether a row has it
-    keys: Ints  # for sorting
+    seen: Array  # by code and lane: whether a row has it
+    keys: Array  # for sorting
 
     @classmethod
     def with_room(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
@@ -221,20 +215,14 @@ def _add_to_cells(
             )
 
 
-def _list_seen_loop(seen: Array, lane: int, n_codes: int, present: Array) -> int:
+@kernel
+def _list_seen(seen: Array, lane: int, n_codes: int, present: Array) -> int:
+    """Fill `present` with the codes that the lane has seen. Returns their number."""
     count = 0
     for code in range(n_codes):
         present[count] = code
-        count += seen[code * LANES + lane]
+        count += int(seen[code * LANES + lane])
     return count
-
-
-@compiles_as(_list_seen_loop)
-def _list_seen(seen: Array, lane: int, n_codes: int, present: Array) -> int:
-    """Fill `present` with the codes that the lane has seen. Returns their number."""
-    (found,) = seen[lane::LANES][:n_codes].nonzero()
-    np.asarray(present)[: len(found)] = found
-    return len(found)
 
 
 @kernel

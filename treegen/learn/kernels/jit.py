@@ -1,70 +1,52 @@
-"""One source for each loop, run as Python on small work and as machine code on large.
+"""One source for each loop, run as Python on small work and by Numba on large.
 
-Both ways give the same bits, so the switch can come at any call. Kernels allocate
-nothing, raise nothing, and use only what Numba's nopython mode supports.
+Importing Numba takes longer than learning a small table, so a process starts without
+it. Both ways give the same bits, and the switch can come at any call.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from treegen.columns.arrays import Array
-from treegen.learn.kernels.native import cache
 from treegen.parallel import parallel_map, thread_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Record = TypeVar("Record", bound=type)
 
 # Uncompiled work is counted in steps of about half a microsecond. A process stays
-# uncompiled until that has cost half as much as loading machine code would.
-UNCOMPILED_STEPS = 40_000
-# Where that has yet to be built, a job of this many starts the builders. Only a call of
-# more than the second figure waits for them.
-_STEPS_TO_BUILD, _STEPS_TO_WAIT = 1_000_000, 5_000_000
+# uncompiled until that has cost half as much as loading Numba would.
+UNCOMPILED_STEPS = 500_000
 # Compiled work is counted in cells of a nanosecond or two.
 _CELLS_WORTH_A_THREAD = 60_000
 # Jobs stay short because Ctrl-C only takes effect between them.
 _CELLS_PER_JOB = 50_000_000
+# Loading from the cache takes less than this.
+_SECONDS_BEFORE_NOTICE = 2
+# With NumPy's rules, a division needs no test for zero.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
-# What Numba compiles for each kernel; and by module, the kernels that `run` may call.
-SOURCES: dict[Callable[..., Any], Callable[..., Any]] = {}
-ENTRIES: dict[str, list[Callable[..., None]]] = {}
-
-_BY_ELEMENT: set[type] = set()
-
+# What Numba compiles for each kernel.
+_sources: dict[Callable[..., Any], Callable[..., Any]] = {}
+_compiled: dict[Callable[..., Any], Any] = {}
 _lock = threading.Lock()
-_native: dict[Callable[..., None], Callable[[Sequence[Any]], None]] = {}
 _steps_taken = 0.0
 
 
 class Alike(NamedTuple):
-    """In place of an array, for items that all cost the same."""
+    """In place of an array of costs, for items that all cost the same."""
 
     n_items: int
     cells: float
 
 
 def kernel(function: Function) -> Function:
-    """Let other kernels call `function`, compiled or not."""
-    SOURCES[function] = function
-    return function
-
-
-def by_element(record: Record) -> Record:
-    """Mark a named tuple of flat arrays that kernels read one element at a time.
-
-    Uncompiled, they get it as memory views, whose plain numbers are far faster.
-    """
-    _BY_ELEMENT.add(record)
-    return record
-
-
-def entry(function: Function) -> Function:
-    """Let `run` call `function`. Its annotations must give each array's layout."""
-    SOURCES.setdefault(function, function)
-    ENTRIES.setdefault(function.__module__, []).append(function)
+    """Let `run` and other kernels call `function`, compiled or not."""
+    _sources[function] = function
     return function
 
 
@@ -72,7 +54,7 @@ def compiles_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
     """Mark the NumPy form of a loop over rows. Numba compiles `loop` in its place."""
 
     def mark(function: Function) -> Function:
-        SOURCES[function] = loop
+        _sources[function] = loop
         return function
 
     return mark
@@ -97,59 +79,53 @@ def run(
     """
     global _steps_taken
     _steps_taken += steps
-    if _steps_taken > UNCOMPILED_STEPS and (native := _machine_code(function, steps)):
-        parallel_map(lambda job: native(arguments(job)), _jobs(cells))
-    else:
-        function(*map(_viewed, arguments(slice(0, _count(cells)))))
-
-
-def load(module: str) -> None:
-    """Make a module's entries run compiled, waiting for a build if need be."""
-    from treegen.learn.kernels.native.linking import link
-
+    if _steps_taken <= UNCOMPILED_STEPS:
+        function(*arguments(slice(0, _count(cells))))
+        return
     with _lock:
-        if ENTRIES[module][0] in _native:
-            return
-        if (code := cache.read(module)) is None:
-            from treegen.learn.kernels.native.builders import wait_for
-
-            code = wait_for(module)
-        _native.update(zip(ENTRIES[module], link(code, ENTRIES[module]), strict=True))
+        if function not in _compiled:
+            _compiled[function] = _compile(function, arguments(slice(0, 0)))
+    parallel_map(lambda job: _compiled[function](*arguments(job)), _jobs(cells))
 
 
-def _machine_code(
-    function: Callable[..., None], steps: float
-) -> Callable[[Sequence[Any]], None] | None:
-    """None while it is being built, or is not worth building."""
-    module = function.__module__
-    if function not in _native:
-        if not _is_ready(module) and not _is_worth_waiting(module, steps):
-            return None
-        load(module)
-    return _native[function]
+def _compile(function: Callable[..., None], example: Sequence[Any]) -> Any:
+    import numba
+
+    for each in _sources:
+        _make_callable(each)
+    source, types = _sources[function], tuple(map(numba.typeof, example))
+    notice = threading.Timer(_SECONDS_BEFORE_NOTICE, _explain_the_wait)
+    notice.start()
+    try:
+        cached = numba.njit(source, cache=True, **_OPTIONS)
+        cached.compile(types)
+        return cached
+    except Exception:
+        # The cache cannot be written, or a damaged file fails in any way that
+        # unpickling can. Recompiling empties the cache for the next process.
+        with suppress(Exception):
+            numba.njit(source, cache=True).recompile()
+        uncached = numba.njit(source, **_OPTIONS)
+        uncached.compile(types)
+        return uncached
+    finally:
+        notice.cancel()
 
 
-def _is_ready(module: str) -> bool:
-    return ENTRIES[module][0] in _native or cache.has_code(module)
+@cache
+def _make_callable(function: Callable[..., Any]) -> None:
+    """Have Numba compile the source of `function` wherever a kernel calls it."""
+    from numba.extending import overload
+
+    options = {**_OPTIONS, "forceinline": True}
+    overload(function, jit_options=options, strict=False)(lambda *_: _sources[function])
 
 
-def _is_worth_waiting(module: str, steps: float) -> bool:
-    if _steps_taken < _STEPS_TO_BUILD:
-        return False
-    from treegen.learn.kernels.native import builders
-
-    # The other modules of its package will be needed too.
-    with _lock:
-        for other in ENTRIES:
-            if other.startswith(module.rpartition(".")[0]) and not _is_ready(other):
-                builders.start(other)
-        return steps > _STEPS_TO_WAIT or builders.has_finished(module)
-
-
-def _viewed(argument: Any) -> Any:
-    if type(argument) not in _BY_ELEMENT:
-        return argument
-    return argument._make(getattr(field, "data", field) for field in argument)
+@cache
+def _explain_the_wait() -> None:
+    logging.getLogger("treegen").warning(
+        "Compiling the learner for this machine. Later runs will not wait for that."
+    )
 
 
 def _count(cells: Array | Alike) -> int:

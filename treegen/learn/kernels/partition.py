@@ -7,14 +7,6 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels import jit
 from treegen.learn.kernels.entropy import whole_logs, x_log_x
-from treegen.learn.kernels.native.signatures import (
-    BitGrid,
-    CodeGrid,
-    Codes,
-    FlagGrid,
-    Ids,
-    Ints,
-)
 from treegen.learn.kernels.rows import (
     LEVELS,
     BinnedColumns,
@@ -33,15 +25,15 @@ _ROUTED_TOGETHER = 16
 class Nodes(NamedTuple):
     """Binary trees as arrays with one entry for each node."""
 
-    column: Ints  # -1 for a leaf
-    left: Ints  # the right child is `left + 1`
-    bits: BitGrid  # one for each code of the column, set for those that go right
-    start: Ints  # a node has the rows from `start` to `stop`
-    stop: Ints
-    depth: Ints
+    column: Array  # -1 for a leaf
+    left: Array  # the right child is `left + 1`
+    bits: Array  # one for each code of the column, set for those that go right
+    start: Array  # a node has the rows from `start` to `stop`
+    stop: Array
+    depth: Array
     weight: Floats
     # What the node would answer as a leaf, and the loss of that on its rows.
-    answer: Ints
+    answer: Array
     loss: Floats
 
 
@@ -91,13 +83,9 @@ def route(codes: Array, ids: Array, nodes: Nodes, starts: Array) -> Array:
 def codes_present(binned: BinnedColumns, spans: Spans, columns: Array) -> Array:
     """By node and code: whether a row of node `i` has it in `columns[i]`."""
     present = np.zeros((len(columns), binned.n_codes[columns].max(initial=2)), np.bool_)
-
-    def arguments(job: slice) -> tuple[Array, ...]:
-        bounds = spans.starts[job], spans.stops[job]
-        return binned.codes, spans.rows.ids, columns[job], *bounds, present[job]
-
-    steps = 5 * len(columns) + spans.sizes.sum() / 100
-    jit.run(_mark_codes, arguments, spans.sizes, steps)
+    bounds = columns.tolist(), spans.starts.tolist(), spans.stops.tolist()
+    for marks, column, start, stop in zip(present, *bounds, strict=True):
+        marks[binned.codes[column].take(spans.rows.ids[start:stop])] = True
     return present
 
 
@@ -114,13 +102,13 @@ def goes_right(bits: Array) -> Array:
     return np.unpackbits(bits, axis=-1, bitorder="little").view(np.bool_)
 
 
-@jit.entry
+@jit.kernel
 def _partition(
-    codes: CodeGrid,
+    codes: Array,
     rows: Rows,
     spare: Rows,
     nodes: Nodes,
-    parents: Ints,
+    parents: Array,
     measure: int,
     scale: float,
     totals: Floats,
@@ -212,43 +200,14 @@ def _route_loop(
                 moving |= inner
 
 
-@jit.entry
 @jit.compiles_as(_route_loop)
 def _route(
-    codes: CodeGrid, column: Ints, left: Ints, bits: BitGrid, ids: Ids, nodes: Ints
+    codes: Array, column: Array, left: Array, bits: Array, ids: Array, nodes: Array
 ) -> None:
     while len(moving := np.flatnonzero(column[nodes] >= 0)):
         at = nodes[moving]
         code = codes[column[at], ids[moving]]
         nodes[moving] = left[at] + ((bits[at, code >> 3] >> (code & 7)) & 1)
-
-
-def _mark_codes_loop(
-    codes: Array,
-    ids: Array,
-    columns: Array,
-    starts: Array,
-    stops: Array,
-    present: Array,
-) -> None:
-    for node in range(len(columns)):
-        column, marks = codes[columns[node]], present[node]
-        for row in ids[starts[node] : stops[node]]:
-            marks[column[row]] = True
-
-
-@jit.entry
-@jit.compiles_as(_mark_codes_loop)
-def _mark_codes(
-    codes: CodeGrid,
-    ids: Ids,
-    columns: Ints,
-    starts: Ints,
-    stops: Ints,
-    present: FlagGrid,
-) -> None:
-    for column, start, stop, marks in zip(columns, starts, stops, present, strict=True):
-        marks[codes[column].take(ids[start:stop])] = True
 
 
 def _as_heap(edges: Floats) -> Floats:
@@ -276,8 +235,7 @@ def _place_loop(values: Floats, heap: Floats, codes: Array) -> None:
             nodes[row] += (block[row] == block[row]) - size
 
 
-@jit.entry
 @jit.compiles_as(_place_loop)
-def _place(values: Floats, heap: Floats, codes: Codes) -> None:
+def _place(values: Floats, heap: Floats, codes: Array) -> None:
     below = np.sort(heap[1:]).searchsorted(values)
     codes[:] = np.where(np.isnan(values), 0, below + 1)

@@ -7,22 +7,15 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.jit import compiles_as, kernel
-from treegen.learn.kernels.native.signatures import (
-    CodeGrid,
-    Codes,
-    Flags,
-    Ids,
-    Ints,
-)
 
 # The label of a regression row is a level, from 0 to this power of two.
 LEVELS = 1 << 15
 
 
 class BinnedColumns(NamedTuple):
-    codes: CodeGrid  # by column and row, with 0 for missing
-    n_codes: Ints
-    ordered: Flags
+    codes: Array  # by column and row, with 0 for missing
+    n_codes: Array
+    ordered: Array
 
 
 class Rows(NamedTuple):
@@ -31,8 +24,8 @@ class Rows(NamedTuple):
     A row with a soft label appears once for each class that has a share of it.
     """
 
-    ids: Ids
-    labels: Codes
+    ids: Array
+    labels: Array
     weights: Floats
 
     def copy(self) -> "Rows":

@@ -21,12 +21,6 @@ from treegen.learn.kernels.histograms import (
     uncompiled_steps,
 )
 from treegen.learn.kernels.jit import kernel
-from treegen.learn.kernels.native.signatures import (
-    BitGrid,
-    FloatGrid,
-    IntGrid,
-    Ints,
-)
 from treegen.learn.kernels.rows import BinnedColumns, Rows, Spans, span
 
 # The measures by which a column's cut is chosen. ERRORS counts the weight outside each
@@ -53,14 +47,14 @@ class Criterion(NamedTuple):
     min_leaf_weights: Floats = np.empty(0)
     # By column: 1 if the share of label 1 may only rise with it, -1 if only fall, else
     # 0. Empty where no column is constrained.
-    directions: Ints = np.empty(0, np.int64)
+    directions: Array = np.empty(0, np.int64)
     # Above 0 where labels are levels: the factor of their squared error.
     scale: float = 0.0
 
 
 class Splits(NamedTuple):
-    column: Ints  # -1 where no column can be cut
-    bits: BitGrid
+    column: Array  # -1 where no column can be cut
+    bits: Array
     # What the split achieves, less the cost of describing it.
     gain: Floats
 
@@ -111,21 +105,21 @@ def find_splits(
     return found
 
 
-@jit.entry
+@kernel
 def _find_splits(
     binned: BinnedColumns,
     criterion: Criterion,
     all_rows: Rows,
-    starts: Ints,
-    stops: Ints,
-    columns: IntGrid,
+    starts: Array,
+    stops: Array,
+    columns: Array,
     first_node: int,
     stop_node: int,
     histogram: Histogram,
     scratch: Scratch,
     cuts: Cuts,
     found: Splits,
-    all_gains: FloatGrid,
+    all_gains: Floats,
 ) -> None:
     for node in range(first_node, stop_node):
         rows = span(all_rows, starts[node], stops[node])

@@ -1,1 +1,0 @@
-"""Kernels as machine code: their signatures, building them once, and loading them."""
