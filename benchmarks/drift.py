@@ -4,7 +4,7 @@
 
 Each table is shuffled. A tree learns from the first tenth of its rows, and another from
 the first half. Samples of the other rows are checked as they are, labels included, and
-then with one tested column spoiled.
+then with one tested column spoiled, or with the labels spoiled.
 """
 
 import argparse
@@ -25,6 +25,24 @@ FAULTS = {
 }
 
 
+def spoiled_labels(tree, rows, rng):
+    """Faults that leave every tested column as it was."""
+    labels = rows[tree.label].to_numpy()
+    yield "labels shuffled", rng.permutation(labels)
+    if not tree.classes:
+        yield "labels up 15%", labels * 1.15
+        yield "labels up 50%", labels * 1.5
+        return
+    counts = tree.node_counts[0]
+    rare, usual = tree.classes[counts.argmin()], tree.classes[counts.argmax()]
+    chances, is_rare = rng.random(len(rows)), labels == rare
+    yield (
+        "rare class doubled",
+        np.where(chances < is_rare.mean() / (~is_rare).mean(), rare, labels),
+    )
+    yield "rare class halved", np.where(is_rare & (chances < 0.5), usual, labels)
+
+
 def trials(path, seed, options):
     """Pairs of what was tried and whether it happened."""
     table, rng = treegen.read_table(path), np.random.default_rng(seed)
@@ -39,6 +57,11 @@ def trials(path, seed, options):
                 name = f"False alarms, {size or 'all other'} rows"
                 yield name, treegen.drift(tree, rows).drifted
         rows = fresh[:1000]
+        for sample in (rows, fresh) if share == 0.5 else ():
+            size = "up to 1,000" if sample is rows else "all other"
+            for fault, labels in spoiled_labels(tree, sample, rng):
+                found = treegen.drift(tree, sample.assign(**{tree.label: labels}))
+                yield f"Named, {fault}, {size} rows", tree.label in found.at_fault
         for column in tree.columns[:8] if share == 0.5 else ():
             for fault, spoil in FAULTS.items():
                 spoiled = rows.assign(**{column.name: spoil(rows[column.name], rng)})

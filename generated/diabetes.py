@@ -27,10 +27,10 @@ def predict(row: Mapping[str, Any]) -> float:
 
     if ltg > 4.63:
         if bmi > 27.75:
-            return 223.8  # 104 rows, SD 63.9
-        return 162.7  # 114 rows, SD 64.5
+            return 225  # 104 rows, SD 63.9
+        return 163  # 114 rows, SD 64.5
     if bmi > 26.95:
-        return 159.5  # 51 rows, SD 63.9
+        return 160  # 51 rows, SD 63.9
     return 99.4  # 173 rows, SD 46.4
 
 

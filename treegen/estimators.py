@@ -127,6 +127,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         categorical: Any = None,
         threshold: Any = None,
         recall: Any = None,
+        positive: Any = None,
     ) -> None:
         self.algorithm = algorithm
         self.max_leaves = max_leaves
@@ -143,6 +144,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.categorical = categorical
         self.threshold = threshold
         self.recall = recall
+        self.positive = positive
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         return self._fit(X, y, sample_weight, "classification")

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treegen
@@ -48,7 +49,7 @@ def test_an_overfitted_tree_raises_none_either(algorithm):
 
     tree = treegen.train(holed(customers(1500, 0)), algorithm=algorithm, prune=False)
     found = treegen.drift(tree, holed(customers(20_000, 1)))
-    assert found.quality.now < found.quality.training
+    assert found.as_dict()["accuracy"] < found.as_dict()["training_accuracy"]
     assert not found.drifted
 
 
@@ -61,13 +62,72 @@ def test_an_overfitted_tree_raises_none_either(algorithm):
         ("spent", "blanks", lambda cells: cells.mask(cells.index % 4 == 0)),
         ("plan", "unseen", lambda cells: cells.str.upper()),
         ("plan", "unseen", lambda cells: cells.mask(cells.index % 10 == 0, "d")),
-        ("churn", "accuracy", lambda cells: cells[::-1].to_numpy()),
     ],
 )
 def test_the_column_at_fault_is_named_alone(tree, column, kind, spoil):
     rows = customers(1000, 1)
     found = treegen.drift(tree, rows.assign(**{column: spoil(rows[column])}))
     assert [(shift.column, shift.kind) for shift in found.shifts] == [(column, kind)]
+
+
+def loans(n_rows, seed, *, odds=1):
+    """So few default that accuracy shows nothing."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(2), columns=[*"abc"])
+    risk = 1 / (1 + np.exp(4.2 - 1.2 * frame.a - 0.5 * frame.b) / odds)
+    return frame.assign(y=np.where(rng.random(n_rows) < risk, "bad", "good"))
+
+
+def prices(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(2), columns=[*"abc"])
+    return frame.assign(y=200 + 50 * frame.a + 20 * frame.b + rng.normal(0, 60, n_rows))
+
+
+def faults(tree, rows):
+    return {shift.kind: shift.description for shift in treegen.drift(tree, rows).shifts}
+
+
+def test_a_rare_class_whose_rate_or_ranking_decays():
+    tree, rows = treegen.train(loans(6000, 0)), loans(6000, 1)
+    assert faults(tree, rows) == {}
+    assert list(faults(tree, rows.assign(y=rows.y[::-1].to_numpy()))) == ["auc"]
+    for odds, way in ((2.2, "low"), (0.4, "high")):
+        found = faults(tree, loans(6000, 1, odds=odds))
+        assert found == {"rate": f"the probabilities of bad are too {way}"}
+    figures = treegen.drift(tree, rows).as_dict()
+    risks = tree.predict_proba(rows)[:, 0]
+    assert figures["auc"] == approx(roc_auc_score(rows.y == "bad", risks))
+    assert figures["rate"] == approx(np.mean(rows.y == "bad"))
+    assert figures["predicted_rate"] == approx(risks.mean())
+
+
+def test_class_weights_are_not_taken_for_a_wrong_rate():
+    tree = treegen.train(loans(6000, 0), class_weight="balanced")
+    assert faults(tree, loans(20_000, 1)) == {}
+    assert "rate" in faults(tree, loans(20_000, 1, odds=3))
+
+
+def test_numbers_whose_level_or_ranking_decays():
+    tree, rows = treegen.train(prices(3000, 0)), prices(3000, 1)
+    assert faults(tree, rows) == {}
+    assert faults(tree, rows.assign(y=rows.y.mask(rows.index == 0, 1e7))) == {}
+    assert faults(tree, rows.assign(y=rows.y * 1.15)) == {
+        "mean": "the answers are too low"
+    }
+    assert "correlation" in faults(tree, rows.assign(y=rows.y[::-1].to_numpy()))
+    figures, answers = treegen.drift(tree, rows).as_dict(), tree.predict(rows)
+    assert figures["correlation"] == approx(np.corrcoef(answers, rows.y)[0, 1])
+    assert figures["predicted_mean"] == approx(answers.mean())
+    with pytest.raises(treegen.TreegenError, match="scale the column down"):
+        treegen.drift(tree, rows.assign(y=rows.y * 1e200))
+
+
+def test_labels_that_no_longer_fit_are_named_once(tree):
+    rows = customers(1000, 1)
+    found = treegen.drift(tree, rows.assign(churn=rows.churn[::-1].to_numpy()))
+    assert [shift.kind for shift in found.shifts] == ["accuracy", "auc"]
+    assert found.at_fault == ["churn"]
 
 
 def test_the_figures_are_those_of_the_rows(tree, saved, tmp_path):

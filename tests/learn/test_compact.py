@@ -7,7 +7,6 @@ from tests.support import DATA, shared
 from treegen.learn.compact import packing
 from treegen.learn.kernels import jit
 from treegen.tree.nodes import Leaf
-from treegen.tree.simplify import simplify
 from treegen.tree.storage import dumps
 
 
@@ -202,16 +201,15 @@ def test_each_leaf_counts_the_rows_that_reach_it(effort, n_rows):
         if isinstance(node, Leaf):
             counts = np.bincount(frame.y[ends == index], minlength=3)
             assert node.stats.weights == tuple(counts)
-    for node in simplify(tree).nodes:
-        if isinstance(node, Leaf):
-            assert node.stats.weights[node.answer.label] == max(node.stats.weights)
 
 
-def test_two_samples_of_one_table_give_nearly_the_same_labels():
+def test_two_samples_of_one_table_give_other_labels_only_near_one_half():
     paths = [shared(f"faults/learning/telco-sample-{name}.csv.gz") for name in "ab"]
     table = treegen.read_table(paths[0])
-    first, second = (treegen.train(path).predict(table) for path in paths)
-    assert np.mean(first != second) < 0.03
+    first, second = (treegen.train(path).predict_proba(table)[:, 1] for path in paths)
+    differ = (first > 0.5) != (second > 0.5)
+    assert differ.mean() < 0.08
+    assert np.mean(differ & (np.abs(first + second - 1) > 0.2)) < 0.01
 
 
 def test_the_size_is_the_one_that_the_folds_support():

@@ -52,7 +52,10 @@ def test_no_row_goes_against_a_constraint(options):
     unconstrained = 0
     for seed, n_rows in enumerate([20, 150, 150, 800, 800]):
         frame = wavy_table(seed, n_rows)
-        assert violations(treegen.train(frame, monotone=WAYS, **options)) == 0, seed
+        assert (
+            violations(treegen.train(frame, monotone=WAYS, positive=True, **options))
+            == 0
+        ), seed
         unconstrained += violations(treegen.train(frame, **options))
     assert unconstrained
 
@@ -60,9 +63,10 @@ def test_no_row_goes_against_a_constraint(options):
 def test_a_table_past_the_budget_is_monotone(tmp_path):
     wavy_table(0, 20_000).to_csv(path := tmp_path / "wavy.csv", index=False)
     words = "--monotone", "A=up", "--monotone", "b=down", "--memory", "300kB"
+    words += "--positive", "true"
     assert run("train", path, *words, "-o", tmp_path / "tree.json").exit_code == 0
     tree = treegen.load(tmp_path / "tree.json")
-    assert {"--monotone a=up", "--memory 300kB"} <= set(tree.origin.options)
+    assert tree.origin.options["monotone"] == {"a": "up", "b": "down"}
     assert tree.n_leaves > 8
     assert violations(tree) == 0
 
@@ -90,3 +94,24 @@ def test_a_true_constraint_costs_nothing_and_a_false_one_is_kept():
 def test_a_constraint_that_cannot_hold_is_refused(options, message):
     with pytest.raises(treegen.TreegenError, match=message):
         treegen.train(DATA / "tennis.csv", **options)
+
+
+def test_the_constraint_is_about_the_positive_class():
+    random = np.random.default_rng(0)
+    income = random.integers(100, size=2000)
+    is_bad = random.random(2000) < 0.5 - income / 250
+    frame = pd.DataFrame({"income": income, "y": np.where(is_bad, "bad", "good")})
+    with pytest.raises(treegen.TreegenError, match="--positive bad or --positive good"):
+        treegen.train(frame, monotone={"income": "down"})
+    notes, grid = [], {"income": np.arange(100)}
+    bad = treegen.train(
+        frame, monotone={"income": "down"}, positive="bad", on_note=notes.append
+    )
+    risks = bad.predict_proba(grid)[:, 0]
+    assert (np.diff(risks) <= 0).all()
+    assert risks[0] - risks[-1] > 0.2
+    assert "The probability of 'bad' never rises as 'income' grows." in notes[-1]
+    good = treegen.train(frame, monotone={"income": "up"}, positive="good")
+    assert good.nodes == bad.nodes
+    assert "% good" in treegen.show(good)
+    assert treegen.evaluate(good, frame).positive == "good"

@@ -85,10 +85,46 @@ def test_the_size_of_the_labels_does_not_matter(offset, factor):
     assert explained(lambda rows: (tree.predict(rows) - offset) / factor) > 0.88
 
 
-def test_a_few_huge_outliers_change_little():
-    frame, _ = prices(0, 1000)
+def test_a_few_huge_outliers_count_in_full_but_do_not_decide_the_splits():
+    frame, notes = prices(0, 1000)[0], []
     frame.loc[:2, "y"] = 1e9, -1e7, 1e5
-    assert explained(train(frame).predict) > 0.88
+    tree = train(frame, on_note=notes.append)
+    answers, rest = tree.predict(frame), frame[3:]
+    residuals = rest.y - rest.y.groupby(tree.apply(rest)).transform("mean")
+    assert residuals.var() < 0.3 * rest.y.var()
+    assert answers.sum() == pytest.approx(frame.y.sum(), rel=0.01)
+    assert "3 labels lie far outside the rest, such as 1000000000." in notes[-1]
+
+
+def test_a_few_large_labels_that_a_column_explains_get_their_own_answer():
+    random = np.random.default_rng(0)
+    frame = noise(random, 3000, 2).assign(plan="basic", y=random.normal(80, 9, 3000))
+    frame.loc[:3, ["plan", "y"]] = [["top", y] for y in (7900, 8000, 8000, 8100)]
+    assert train(frame).predict(frame)[:4].tolist() == [8000] * 4
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_answers_stay_within_their_rows_and_add_up_to_the_labels(seed):
+    random, n_rows = np.random.default_rng(seed), (60, 400, 3000)[seed % 3]
+    frame = noise(random, n_rows, 3).assign(w=random.lognormal(0, seed % 2, n_rows))
+    frame["y"] = [
+        (random.random(n_rows) < frame.x0 / 5) * random.pareto(1.1, n_rows) * 900,
+        (frame.x0 > 0.4) * 1100.5 + (frame.x1 > 0.7) * random.integers(3, size=n_rows),
+        np.exp(4 * frame.x0 + random.normal(size=n_rows)),
+        0.001 + random.normal(frame.x0, 3),
+    ][seed % 4]
+    tree = treegen.train(frame, label="y", task="regression", weight="w")
+    answers, labels = tree.predict(frame), frame.y.groupby(tree.apply(frame))
+    assert (labels.transform("min") <= answers).all()
+    assert (answers <= labels.transform("max")).all()
+    assert answers @ frame.w == pytest.approx(frame.y @ frame.w, rel=0.01)
+
+
+def test_a_label_too_large_to_work_with_is_refused():
+    frame, _ = prices(0, 300)
+    frame.loc[0, "y"] = 1e200
+    with pytest.raises(treegen.TreegenError, match=r"holds 1e\+200"):
+        train(frame)
 
 
 def test_noise_gives_one_leaf():
@@ -150,7 +186,7 @@ def test_past_the_budget_the_leaves_have_every_row(put, anywhere, decimals):
     tree = treegen.train(
         place.source, memory="600kB", label="y", min_leaf=300, **place.options
     )
-    assert "--memory 600kB" in tree.origin.options
+    assert tree.origin.options["memory"] == "600kB"
     assert explained(tree.predict) > 0.85
     assert tree.origin.rows == 11_990
     for at, labels in frame.y.groupby(tree.apply(frame)):

@@ -48,7 +48,7 @@ def test_a_table_past_the_budget_keeps_its_probabilities(tmp_path):
     risks(0, 60_000)[0].to_parquet(path := tmp_path / "risks.parquet")
     for options in ({}, {"objective": "log-loss", "max_leaves": 8}):
         tree = treegen.train(path, memory="2MB", **options)
-        assert "--memory 2MB" in tree.origin.options
+        assert tree.origin.options["memory"] == "2MB"
         assert explained(tree) > 0.8
         assert tree.n_leaves <= options.get("max_leaves", np.inf)
 
@@ -102,3 +102,27 @@ def test_no_split_lists_rare_values():
         for branch, group in enumerate(getattr(node, "groups", ())):
             rows = tree.nodes[node.children[branch]].stats.rows
             assert branch == node.fallback or rows >= 2 * len(group)
+
+
+def test_rates_near_one_half_are_given_as_they_are():
+    rates = {"a": 0.1, "b": 0.3, "c": 0.42, "d": 0.58, "e": 0.9}
+    group = np.repeat(list(rates), [3000, 3000, 3000, 600, 3000])
+    y = np.arange(len(group)) % 50 < 50 * pd.Series(group).map(rates)
+    tree = treegen.train({"group": group, "y": y})
+    found = tree.predict_proba({"group": list(rates)})[:, 1]
+    assert found == pytest.approx(list(rates.values()), abs=0.02)
+
+
+def test_the_probabilities_for_telco_match_held_out_rates():
+    result = treegen.evaluate(shared("data/wild/telco-churn.csv"), folds=5)
+    for band in result.calibration:
+        error = np.sqrt(band.predicted * (1 - band.predicted) / band.rows)
+        assert abs(band.observed - band.predicted) < 0.01 + 3 * error
+
+
+def test_a_rare_class_is_not_taken_for_noise_beside_columns_of_few_rows():
+    path = shared("data/business/Caravan.csv")
+    table = treegen.read_table(path)
+    for seed in (21, 22, 23):
+        rows = np.random.default_rng(seed).permutation(len(table))[:3493]
+        assert treegen.train(table.take(rows)).n_leaves > 1

@@ -35,7 +35,7 @@ def test_counts_are_exact_and_the_sql_agrees(put, anywhere):
     table = orders()
     place = put(anywhere, table)
     tree = treegen.train(place.source, memory=SMALL, **place.options)
-    assert "--memory 300kB" in tree.origin.options
+    assert tree.origin.options["memory"] == "300kB"
     assert tree.origin.dialect == place.dialect
     assert_exact_counts(tree, table)
     assert treegen.evaluate(tree, orders(seed=1)).accuracy > 0.935

@@ -65,11 +65,40 @@ def test_files_of_format_2_still_open_and_answer_alike():
         assert loads(dumps(model)) == model
 
 
+def test_the_options_of_format_2_become_fields_and_give_the_same_header():
+    typed = [
+        "--algorithm compact",
+        "--weight 'net weight'",
+        "--ignore id",
+        "--ignore 'a=b'",
+        "--max-leaves 8",
+        "--class-weight c00=2.5",
+        "--monotone 'age in years=up'",
+        "--no-prune",
+    ]
+    document = json.loads((ROOT / "tests/tree/format_2_classes.json").read_bytes())
+    document["origin"]["options"] = typed
+    tree = loads(json.dumps(document))
+    assert tree.origin.options == {
+        "algorithm": "compact",
+        "weight": "net weight",
+        "ignore": ["id", "a=b"],
+        "max_leaves": 8,
+        "class_weight": {"c00": 2.5},
+        "monotone": {"age in years": "up"},
+        "prune": False,
+    }
+    assert " ".join(typed).replace("'a=b'", "a=b") in " ".join(
+        treegen.generate(tree).split()
+    )
+    assert loads(dumps(tree)) == tree
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
         (lambda text: text[:200], "damaged"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "newer treegen"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "newer treegen"),
         (lambda text: text.replace("treegen-tree", "other"), "not a saved tree"),
         (lambda text: text.replace('"nodes"', '"knots"'), "lacks the field 'nodes'"),
         (

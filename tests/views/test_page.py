@@ -166,7 +166,7 @@ def test_the_selection_and_the_lit_path_outlast_folding_and_searching(visit):
     assert selection(page) == "node-2"
 
 
-def test_finding_leaves_by_class_and_values_that_are_not_printed(visit):
+def test_finding_leaves_by_class_and_by_value(visit):
     towns = Column("Region", Kind.CATEGORY, tuple(f"town {at}" for at in range(12)))
     inner = Draft(column=1, threshold=1.0, children=[leaf(0), leaf(1)])
     root = Draft(column=0, groups=[(0,), ()], fallback=1, children=[leaf(1), inner])
@@ -177,8 +177,11 @@ def test_finding_leaves_by_class_and_values_that_are_not_printed(visit):
         page.click(button)
         assert selection(page) == f"node-{node}"
     assert page.inner_text("#found") == "2 of 2"
-    page.fill("#search", "town 7")
-    assert page.locator(".match .test").all_inner_texts() == ["Region != town 0"]
+    page.fill("#search", "town 0")
+    assert page.locator(".match .test").all_inner_texts() == [
+        "Region = town 0",
+        "Region != town 0",
+    ]
     page.locator("#legend button").first.click()
     assert page.locator(".match .class").all_inner_texts() == ["L"]
 

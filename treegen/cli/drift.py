@@ -10,18 +10,17 @@ from treegen.cli.console import reporter
 
 
 @options.reading
+@options.weighing
 @click.command("drift")
 @click.argument("tree_file", metavar="TREE")
 @click.argument("table")
 @click.option("--label", metavar="COLUMN", help="If not named as in training.")
-@click.option("--weight", metavar="COLUMN", help="If not named as in training.")
 @options.json
 @options.output
 def command(
     tree_file: str,
     table: str,
     label: str | None,
-    weight: str | None,
     as_json: bool,
     output: str | None,
     **values: Any,
@@ -33,8 +32,8 @@ def command(
     from treegen.evaluation.monitoring import drift
 
     report = reporter(output, as_json, tree_file, table)
-    reading = options.reading.given(values)
-    found = drift(tree_file, table, label=label, weight=weight, **reading)
+    given = options.weighing.given(values) | options.reading.given(values)
+    found = drift(tree_file, table, label=label, **given)
     report(found)
     if found.drifted:
         sys.exit(1)

@@ -50,11 +50,6 @@ _splitting = options.OptionSet(
     is_flag=True,
     help="Compare trees of several sizes.",
 )
-@click.option(
-    "--positive",
-    metavar="LABEL",
-    help="The class for lift and calibration. Default: the rarest.",
-)
 @options.json
 @options.output
 def command(
@@ -62,7 +57,6 @@ def command(
     table: str | None,
     test: str | None,
     sizes: bool,
-    positive: str | None,
     as_json: bool,
     output: str | None,
     **values: Any,
@@ -94,7 +88,6 @@ def command(
         result = evaluate(
             model,
             test,
-            positive=positive,
             sizes=sizes,
             on_note=say,
             on_progress=progress,

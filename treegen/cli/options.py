@@ -145,6 +145,16 @@ deciding = OptionSet(
         callback=_by_label,
         help="Choose that threshold to catch this share of LABEL in new rows.",
     ),
+    _option(
+        "--positive",
+        metavar="LABEL",
+        help="The class that reports and --monotone are about. Default: the rarest.",
+    ),
+)
+
+weighing = OptionSet(
+    _option("--weight", metavar="COLUMN", help="Says how much each row matters."),
+    _option("--count", metavar="COLUMN", help="Says how many rows each stands for."),
 )
 
 learning = OptionSet(
@@ -158,7 +168,7 @@ learning = OptionSet(
         type=click.Choice(TASKS),
         help="Predict a class or a number. Default: what the label's values show.",
     ),
-    _option("--weight", metavar="COLUMN", help="The column of row weights."),
+    *weighing.options,
     _option("--algorithm", type=click.Choice(ALGORITHMS), help="Default: compact."),
     _columns("--ignore", "Leave a column out."),
     _columns("--keep", "Use a column that looks like an identifier."),
@@ -193,7 +203,7 @@ learning = OptionSet(
         multiple=True,
         metavar="COLUMN=up|down",
         callback=_by_name,
-        help="The second class's probability never falls (rises) as COLUMN grows.",
+        help="The number or probability never falls (rises) as COLUMN grows.",
     ),
     _option("--no-prune", is_flag=True, help="Keep every split that growth makes."),
     *deciding.options,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from treegen.advice import option
 from treegen.cli import options, sources
 from treegen.cli.console import output_format, protect_inputs, result_stream, say
 
@@ -48,6 +49,8 @@ def command(
     protect_inputs(output, tree_file, table)
     format = output_format(output, "a table", "csv", "tsv", "xlsx", "parquet") or "csv"
     tree = sources.load(tree_file, values)
+    if isinstance(tree, Tree) and not (proba or explain):
+        tree = tree.label_tree
     added = _added_columns(tree, output_column, proba, explain)
     with result_stream(output) as stream:
         reading = options.reading.given(values)
@@ -96,9 +99,9 @@ def _added_columns(
     added: list[tuple[str, Any]]
     if isinstance(tree, Ensemble):
         if explain:
-            tree.refuse("--explain")
+            tree.refuse(option("explain", True))
         if proba:
-            tree.require_probabilities("--proba")
+            tree.require_probabilities(option("proba", True))
         return [(output_column, tree.predictions)] + [
             (name, lambda scores, at=at: tree.probabilities(scores)[:, at])
             for at, name in enumerate(names)

@@ -9,7 +9,16 @@ from treegen.cli.console import reporter, say
 from treegen.errors import TreegenError
 
 # The other learning options shape a tree, and ranking grows none.
-_USED = ("label", "task", "weight", "ignore", "keep", "categorical", "class_weight")
+_USED = (
+    "label",
+    "task",
+    "weight",
+    "count",
+    "ignore",
+    "keep",
+    "categorical",
+    "class_weight",
+)
 _choosing = options.OptionSet(*(o for o in options.learning.options if o.name in _USED))
 
 

@@ -32,8 +32,9 @@ def load(path: str, values: Mapping[str, Any]) -> "Model":
 
     deciding = options.deciding.given(values)
     tree = decide(open_model(path, values), **deciding)
-    if deciding and isinstance(tree, Tree):
-        say(describe_decision(tree, [*deciding.popitem()[1]]))
+    labels = deciding.get("threshold") or deciding.get("recall")
+    if labels and isinstance(tree, Tree):
+        say(describe_decision(tree, list(labels)))
     return tree
 
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.names import find_class
 from treegen.evaluation.estimates import Estimate
-from treegen.learn.objective import ErrorRate
 from treegen.learn.options import LearningOptions
+from treegen.tree.class_weights import class_weights
 from treegen.views.outline import plain
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def aim_of(options: LearningOptions, usual: "Evaluation") -> Aim:
         return Aim("RMSE", lambda result: result.residuals.rmse, is_share=False)
     classes = usual.tree.classes
     if options.recall:
-        at = find_class(next(iter(options.recall)), classes, "--recall")
+        at = find_class(next(iter(options.recall)), classes, option("recall"))
         name = f"precision for {plain(classes[at])}"
         return Aim(name, lambda result: result.confusion.precision_of(at))
     if options.objective == "log-loss" and not options.threshold:
@@ -54,9 +55,9 @@ def _costs(options: LearningOptions, usual: "Evaluation") -> Floats:
     tree = usual.tree
     costs = np.ones(len(usual.confusion.classes))
     rows = usual.training_counts
-    costs[: len(rows)] = ErrorRate.of(tree.classes, rows, options).class_weights
+    costs[: len(rows)] = class_weights(options.class_weight, tree.classes, rows)
     for label, threshold in (options.threshold or {}).items():
         # A threshold of 0.2 is the best one where a miss costs four false alarms.
         odds = max(1 - threshold, 1e-9) / threshold
-        costs[find_class(label, tree.classes, "--threshold")] *= odds
+        costs[find_class(label, tree.classes, option("threshold"))] *= odds
     return costs

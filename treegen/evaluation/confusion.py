@@ -8,7 +8,8 @@ import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.evaluation.estimates import Estimate, wilson_interval
-from treegen.evaluation.tallies import Size, Tally
+from treegen.evaluation.tallies import Tally
+from treegen.tables.weighing import SampleSize
 from treegen.tree.model import Label
 
 
@@ -17,7 +18,7 @@ class Confusion:
     classes: tuple[Label, ...]
     # The weight of rows by true class and answer. A last column holds abstentions.
     weights: Floats
-    size: Size
+    size: SampleSize
 
     @classmethod
     def of(cls, tallies: Sequence[Tally]) -> "Confusion":
@@ -26,7 +27,7 @@ class Confusion:
         for tally in tallies:
             _, nodes, labels, weights = tally.sums
             np.add.at(by_answer, (tally.tree.node_classes[nodes], labels), weights)
-        return cls(classes, by_answer.T, sum((t.size for t in tallies), Size()))
+        return cls(classes, by_answer.T, sum((t.size for t in tallies), SampleSize()))
 
     @property
     def rows(self) -> int:

@@ -6,6 +6,7 @@ from functools import reduce
 from operator import add
 from typing import Any
 
+from treegen.advice import option
 from treegen.columns.cells import spell
 from treegen.columns.names import fold
 from treegen.errors import TreegenError
@@ -16,6 +17,7 @@ from treegen.importers.loading import imported
 from treegen.tables.scoring.batches import raw_batches
 from treegen.tables.scoring.census import Census
 from treegen.tables.scoring.unseen import require_known_values
+from treegen.tables.weighing import UNWEIGHED, RowWeights
 from treegen.tree.answers import as_class
 from treegen.tree.interpreter import route
 from treegen.tree.model import Prediction, Tree
@@ -113,9 +115,11 @@ class Difference:
             for case in self.cases[:_CASES_LISTED]
         ]
         more = len(self.cases) - _CASES_LISTED
-        rest = f"and {more:,} more (--json has them all)\n" if more > 0 else ""
+        rest = f"and {more:,} more (the JSON has them all)\n" if more > 0 else ""
         if any(case.rule != case.brief_rule for case in self.cases):
-            rest += "--json also says which blanks and unseen values meet each rule.\n"
+            rest += (
+                "The JSON also says which blanks and unseen values meet each rule.\n"
+            )
         if self.rows is None:
             return aligned([row[1:] for row in table], (0, 1, 2)) + rest
         return aligned(table, (1, 2, 3)) + rest
@@ -138,7 +142,7 @@ def diff(
     if old.task != new.task:
         raise TreegenError("One tree predicts classes and the other a number.")
     if proba:
-        old.require_classes("--proba")
+        old.require_classes(option("proba", True))
     if source is None and reading:
         raise TreegenError(f"Without a table, {flag(min(reading))} can change nothing.")
 
@@ -174,8 +178,11 @@ def diff(
         if count > 1
     ]
     if old.classes and not (cases or proba):
-        notes.append("Only labels were compared. --proba compares the probabilities.")
-    return Difference(cases, census.rows if census else None, notes)
+        notes.append(
+            f"Only labels were compared. {option('proba', True)} compares the "
+            "probabilities."
+        )
+    return Difference(cases, census.size.rows if census else None, notes)
 
 
 def _answer(tree: Tree, leaf: Leaf | None, proba: bool) -> _Answer:
@@ -193,9 +200,10 @@ def _census(tree: Tree, source: Any, reading: dict[str, Any]) -> Census:
     with engine_for(tree, source, reading) as engine:
         if engine:
             require_known_values(engine.tree.columns, engine.relation)
-            return engine.census(None)
+            return engine.census(UNWEIGHED)
     batches = raw_batches(tree, source, **reading)
-    return reduce(add, (Census.of(b, route(tree, b.arrays, len(b))) for b in batches))
+    parts = (Census.of(b, route(tree, b.arrays, len(b)), RowWeights()) for b in batches)
+    return reduce(add, parts)
 
 
 def _brief_rule(tree: Tree, region: Region) -> str:

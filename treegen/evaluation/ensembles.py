@@ -9,6 +9,7 @@ from treegen.evaluation.tallies import Tally, tally_classes, tally_numbers
 from treegen.evaluation.testing import checked_tally
 from treegen.tables.roles.labels import is_labelled
 from treegen.tables.scoring.batches import raw_batches
+from treegen.tables.weighing import RowWeights, Weighing
 from treegen.tree.answers import Answer, ClassAnswer, NumberAnswer
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.model import Tree
@@ -21,7 +22,7 @@ def tally_ensemble(
     source: Any,
     label: str | None,
     reading: dict[str, Any],
-    weight: str | None,
+    weighing: Weighing,
 ) -> Tally:
     """Each distinct answer is tallied as the leaf of a tree with one split.
 
@@ -34,34 +35,30 @@ def tally_ensemble(
     for batch in raw_batches(ensemble, source, **reading):
         classes, labels = batch.labels(label)
         known = is_labelled(labels)
-        labels, weights = labels[known], batch.weights_from(weight, known)
+        labels, weights = labels[known], batch.weights(weighing, known)
         if ensemble.classes:
             own = [positions.setdefault(each, len(positions)) for each in classes]
             labels = np.take(own, labels)
         scores = ensemble.scores(batch.arrays, len(batch))[known]
-        parts.append(
-            (
-                scores,
-                labels,
-                np.ones(len(labels)) if weights is None else weights[known],
-            )
-        )
-    scores, labels, weights = map(np.concatenate, zip(*parts, strict=True))
-    if not weights.sum():
+        ones = np.ones(len(labels))
+        parts.append((scores, labels, *(ones if w is None else w for w in weights)))
+    scores, labels, totals, counts = map(np.concatenate, zip(*parts, strict=True))
+    weights = RowWeights(totals, counts)
+    if not totals.sum():
         raise TreegenError("The test table has no row with a label.")
     distinct, ends = np.unique(scores, axis=0, return_inverse=True)
     stats: Stats
     answers: list[Answer]
     if ensemble.classes:
-        counts = np.bincount(labels, weights, len(positions))[: len(ensemble.classes)]
-        stats = ClassCounts(tuple(counts.tolist()))
+        rows = np.bincount(labels, totals, len(positions))[: len(ensemble.classes)]
+        stats = ClassCounts(tuple(rows.tolist()))
         shares = map(tuple, ensemble.probabilities(distinct).tolist())
         answers = [
             *map(ClassAnswer, ensemble.class_positions(distinct).tolist(), shares)
         ]
     else:
         stats = Moments(
-            float(weights.sum()), float(np.average(labels, weights=weights)), 0
+            float(totals.sum()), float(np.average(labels, weights=totals)), 0
         )
         answers = [NumberAnswer((x,)) for x in ensemble.predictions(distinct).tolist()]
     root = CategorySplit(0, tuple(range(1, len(answers) + 1)), 0, (), 0, stats)

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats, Indices
 from treegen.columns.names import find_name, has_name
 from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind
 from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_number
 from treegen.errors import TreegenError
-from treegen.evaluation.tallies import Size, Tally, tally_classes, training_mean
+from treegen.evaluation.tallies import Tally, tally_classes, training_mean
 from treegen.tables.databases.lookup import open_relation
 from treegen.tables.databases.relation import ColumnType, Relation
 from treegen.tables.locations import is_spark
@@ -24,6 +25,7 @@ from treegen.tables.reader import is_read_by_sql
 from treegen.tables.roles.labels import match_labels
 from treegen.tables.scoring.census import Census
 from treegen.tables.scoring.notation import overruled
+from treegen.tables.weighing import RowWeights, SampleSize, Weighing
 from treegen.training.large.passes import MOST_STRATA
 from treegen.training.leaf_sql import case_sql, leaves_of
 from treegen.tree.draft import Draft, freeze
@@ -59,9 +61,9 @@ class _Groups(NamedTuple):
     # For each group: its rows, their squared weights, their weights, then each term.
     sums: Floats
 
-    def size(self, chosen: Any = slice(None)) -> Size:
+    def size(self, chosen: Any = slice(None)) -> SampleSize:
         rows, squares, weight = self.sums[chosen, :3].sum(axis=0).tolist()
-        return Size(round(rows), weight, squares)
+        return SampleSize(round(rows), weight, squares)
 
     def by_node(self, tree: Tree) -> Floats:
         sums = np.zeros((len(tree.nodes), self.sums.shape[1] - 2))
@@ -97,42 +99,42 @@ class TreeInEngine:
         self.tree, self.relation, self.options = tree, relation, options
         self.dialect = DIALECTS[relation.dialect]
 
-    def tally(self, label: str, weight: str | None) -> Tally:
+    def tally(self, label: str, weighing: Weighing) -> Tally:
         target = find_name(label, self.relation.names)
         if self.tree.classes:
-            return self._tally_classes(target, weight)
-        return self._tally_numbers(target, weight)
+            return self._tally_classes(target, weighing)
+        return self._tally_numbers(target, weighing)
 
-    def census(self, weight: str | None) -> Census:
+    def census(self, weighing: Weighing) -> Census:
         states = [self._state(column) for column in self.tree.columns]
         terms = [
             f"CASE WHEN {{{at}}} {test} THEN 1 ELSE 0 END"
             for test in ("= 1", "IS NULL")
             for at in range(len(states))
         ]
-        groups = self._grouped([], states, terms, weight)
-        self._require_weights(groups.sums, weight)
+        groups = self._grouped([], states, terms, weighing)
+        self._require_weights(groups.sums, weighing)
         sums, size = groups.by_node(self.tree), groups.size()
         blanks, unseen = np.split(sums[:, 1:].sum(axis=0), 2)
-        return Census(size.rows, size.squares, sums[:, 0], blanks, unseen)
+        return Census(size, sums[:, 0], blanks, unseen)
 
-    def _tally_classes(self, target: int, weight: str | None) -> Tally:
+    def _tally_classes(self, target: int, weighing: Weighing) -> Tally:
         tree, relation = self.tree, self.relation
         keys = [relation.key(target), relation.cell(target)]
-        groups = self._grouped(keys, [], [], weight)
+        groups = self._grouped(keys, [], [], weighing)
         if len(set(groups.cells)) > MOST_STRATA:
             raise TreegenError(
                 f"The label {relation.names[target]!r} has more than {MOST_STRATA:,} "
-                "different values. Choose another column with --label."
+                f"different values. Choose another column with {option('label')}."
             )
         classes, labels = match_labels(tree, groups.cells, self.options.missing)
         known = labels >= 0
-        self._require_weights(groups.sums[known], weight)
+        self._require_weights(groups.sums[known], weighing)
         ends, weights = groups.ends[known], groups.sums[known, 2]
-        tally = tally_classes(tree, ends, classes, labels[known], weights)
+        tally = tally_classes(tree, ends, classes, labels[known], RowWeights(weights))
         return replace(tally, size=groups.size(known))
 
-    def _tally_numbers(self, target: int, weight: str | None) -> Tally:
+    def _tally_numbers(self, target: int, weighing: Weighing) -> Tally:
         tree, relation = self.tree, self.relation
         name, y = relation.names[target], self._double(relation.column(target))
         answers = {
@@ -145,12 +147,12 @@ class TreeInEngine:
         terms = ["{0}", "{0} * {0}", "{0} * {0} * {0} * {0}", "ABS({0})", "ABS({1})"]
         label = Column(name, Kind.NUMBER, markers=self.options.markers)
         labelled = f"WHERE {self._state(label)} = 0"
-        groups = self._grouped([], values, terms, weight, labelled)
-        self._require_weights(groups.sums, weight)
+        groups = self._grouped([], values, terms, weighing, labelled)
+        self._require_weights(groups.sums, weighing)
         if not np.isfinite(groups.sums).all():
             raise TreegenError(
-                f"The label {name!r} holds an infinite number, and a label must be "
-                "finite. Mend those cells, or leave them blank."
+                f"The label {name!r} holds an infinite number, or one that is too "
+                "large to square. Mend those cells, or leave them blank."
             )
         return Tally(tree, Entries.of(groups.by_node(tree)), groups.size())
 
@@ -159,7 +161,7 @@ class TreeInEngine:
         keys: list[str],
         values: list[str],
         terms: list[str],
-        weight: str | None,
+        weighing: Weighing,
         where: str = "",
     ) -> _Groups:
         """Each of `terms` is a format over `values`, to be weighted and summed."""
@@ -167,13 +169,14 @@ class TreeInEngine:
         leaf = case_sql(relation, tree, {at: str(at) for at in leaves_of(tree)})
         # The root stands for every split that abstains.
         keys = [f"COALESCE({leaf}, 0)", *keys]
-        items = [*keys, self._weight(weight), *values]
+        count = self._weight(weighing.count, whole=True)
+        items = [*keys, self._weight(weighing.weight), count, *values]
         names = [f"c{at}" for at in range(len(items))]
-        grouping, (w, *own) = ", ".join(names[: len(keys)]), names[len(keys) :]
+        grouping, (w, n, *own) = ", ".join(names[: len(keys)]), names[len(keys) :]
         sums = [
-            # Negative where a row's weight is NULL.
-            f"CASE WHEN COUNT({w}) = COUNT(*) THEN COUNT(*) ELSE -1 END",
-            *(f"SUM({w} * {term.format(*own)})" for term in (w, "1", *terms)),
+            # Negative where a row's weight or count is NULL.
+            f"CASE WHEN COUNT({w} * {n}) = COUNT(*) THEN SUM({n}) ELSE -1 END",
+            *(f"SUM({n} * {w} * {term.format(*own)})" for term in (w, "1", *terms)),
         ]
         listed = ", ".join(f"{item} AS s{at}" for at, item in enumerate(sums))
         most = min(MOST_STRATA * (tree.n_leaves + 1) + 1, 2**31 - 1)
@@ -188,19 +191,21 @@ class TreeInEngine:
         table = np.array(columns[len(keys) :], np.float64).T
         return _Groups(np.array(columns[0], np.intp), columns[len(keys) - 1], table)
 
-    def _weight(self, name: str | None) -> str:
+    def _weight(self, name: str | None, *, whole: bool = False) -> str:
         """NULL where it is no fit weight."""
         if name is None:
             return "1"
         w = self._double(self.relation.column(find_name(name, self.relation.names)))
         largest = self._number(math.sqrt(sys.float_info.max))
-        return f"CASE WHEN {w} >= 0 AND {w} < {largest} THEN {w} END"
+        is_whole = f" AND {w} = FLOOR({w})" if whole else ""
+        return f"CASE WHEN {w} >= 0 AND {w} < {largest}{is_whole} THEN {w} END"
 
-    def _require_weights(self, sums: Floats, name: str | None) -> None:
+    def _require_weights(self, sums: Floats, weighing: Weighing) -> None:
         if (sums[:, 0] < 0).any():
             raise TreegenError(
-                f"The weight {name!r} is blank, negative or infinite in some rows. A "
-                "weight is a finite number, 0 or more."
+                f"The weight {' or '.join(map(repr, weighing.names))} is blank, "
+                "negative or infinite in some rows. A weight is a finite number, 0 or "
+                "more, and a count is a whole one."
             )
 
     def _state(self, column: Column) -> str:

@@ -1,16 +1,16 @@
 """Whether new rows still look like those that a tree learned from."""
 
-import shlex
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.names import has_name
 from treegen.errors import TreegenError
-from treegen.evaluation.decay import Quality, quality_of
+from treegen.evaluation.decay import Figure, figures_of
 from treegen.evaluation.shifts import Shift, find_shifts, is_weighted
 from treegen.evaluation.tallies import Tally
 from treegen.evaluation.testing import engine_for, tally_batch
@@ -18,6 +18,7 @@ from treegen.files import FilePath
 from treegen.importers.loading import imported
 from treegen.tables.scoring.batches import raw_batches
 from treegen.tables.scoring.census import Census
+from treegen.tables.weighing import RowWeights, Weighing
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -37,8 +38,8 @@ class Drift:
     # As in the JSON.
     columns: list[dict[str, Any]]
     segments: list[dict[str, Any]]
-    # None where no row has a label.
-    quality: Quality | None
+    # Empty where no row has a label.
+    figures: list[Figure]
     notes: list[str]
 
     @property
@@ -47,14 +48,16 @@ class Drift:
 
     @property
     def at_fault(self) -> list[str]:
-        return [shift.column for shift in self.shifts]
+        return list(dict.fromkeys(shift.column for shift in self.shifts))
 
     def as_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        del fields["quality"]
-        if own := self.quality:
-            fields = {own.name: own.now, f"training_{own.name}": own.training, **fields}
-        return {"drifted": self.drifted, "at_fault": self.at_fault, **fields}
+        del fields["figures"]
+        verdict: dict[str, Any] = {"drifted": self.drifted, "at_fault": self.at_fault}
+        for figure in self.figures:
+            verdict[figure.name] = figure.now
+            verdict[f"{figure.expected_from}_{figure.name}"] = figure.expected
+        return verdict | fields
 
     def __repr__(self) -> str:
         verdict = "Drift" if self.drifted else "No drift"
@@ -63,7 +66,7 @@ class Drift:
         ]
         lines += [f"  {shift}" for shift in self.shifts]
         lines.append(self._answers())
-        lines += [f"{self.quality}."] if self.quality else []
+        lines += [f"{figure.words}." for figure in self.figures]
         parts = [
             "\n".join([*lines, *self.notes, ""]),
             self._columns(),
@@ -112,7 +115,7 @@ class Drift:
             for each in ranked[:_SEGMENTS_LISTED]
         ]
         more = len(ranked) - len(table)
-        rest = f"and {more:,} that moved less (--json has them all)\n" if more else ""
+        rest = f"and {more:,} that moved less (the JSON has all)\n" if more else ""
         heading = ("Segment", "Training", "Now", "Answer", "Rule")
         return aligned([heading, *table], (3, 4)) + rest
 
@@ -123,31 +126,35 @@ def drift(
     *,
     label: str | None = None,
     weight: str | None = None,
+    count: str | None = None,
     **reading: Any,
 ) -> Drift:
     """Compare a table with the training rows of a tree, or of its file.
 
-    `label` and `weight` name those columns, if not as training did. The other keywords
-    are the reading options.
+    `label`, `weight` and `count` name those columns, if not as training did. The other
+    keywords are the reading options.
     """
     # Unseen values are counted by column, so their rows can go on to a segment.
     tree = replace(as_tree(imported(tree)), unseen="fallback")
-    census, tally, has_weights = _survey(tree, source, label, weight, reading)
+    census, tally, has_weights = _survey(
+        tree, source, label, Weighing(weight, count), reading
+    )
     if not census.weight:
         raise TreegenError("The table has no rows to compare.")
     notes, comparable = [], has_weights or not is_weighted(tree)
     if not comparable:
         notes.append(
             "The tree learned from weighted rows and these have no weights, so only "
-            "blanks and unseen values are judged. Name the column with --weight."
+            "blanks and unseen values are judged. Name the column with "
+            f"{option('weight')}."
         )
     if any(column.blank_share is None for column in tree.columns):
         notes.append("The tree does not record its training rows' blanks.")
     shifts = find_shifts(tree, census, by_split=comparable)
-    quality = quality_of(tally) if tally and tally.size.weight else None
+    figures = figures_of(tally) if tally and tally.size.weight else []
     # A column at fault explains the worse answers.
-    if quality and quality.has_decayed and comparable and not shifts:
-        shifts.append(quality.shift(tree.label))
+    if comparable and not shifts:
+        shifts = [each.shift(tree.label) for each in figures if each.fault]
     columns = [
         {
             "name": column.name,
@@ -161,7 +168,7 @@ def drift(
     ]
     segments = _segments(tree, census)
     return Drift(
-        census.rows, tree.origin.rows, shifts, columns, segments, quality, notes
+        census.size.rows, tree.origin.rows, shifts, columns, segments, figures, notes
     )
 
 
@@ -169,41 +176,39 @@ def _survey(
     tree: Tree,
     source: Any,
     label: str | None,
-    weight: str | None,
+    given: Weighing,
     reading: dict[str, Any],
 ) -> tuple[Census, Tally | None, bool]:
     """Where the rows end, their labels if any, and whether they have weights."""
-    usual = [
-        shlex.split(o)[1] for o in tree.origin.options if o.startswith("--weight ")
-    ]
-    usual_weight = next(iter(usual), None)
+    usual = Weighing(*map(tree.origin.options.get, ("weight", "count")))
 
-    def named(names: list[str]) -> tuple[str | None, str | None]:
+    def named(names: list[str]) -> tuple[str | None, Weighing]:
         """A column that the user names must be there, and one of training's may be."""
-        found = [
-            n if n and has_name(n, names) else None for n in (tree.label, usual_weight)
-        ]
-        return label or found[0], weight or found[1]
 
-    with engine_for(
-        tree, source, reading, label or tree.label, weight or usual_weight
-    ) as engine:
-        if engine:
-            label, weight = named(engine.relation.names)
-            tally = engine.tally(label, weight) if label else None
-            return engine.census(weight), tally, weight is not None
-    census = tally = weights = None
-    for batch in raw_batches(tree, source, strict=False, **reading):
-        label, weight = named(batch.names)
-        weights = batch.weights_from(weight, np.ones(len(batch), bool))
-        census = (
-            Census.of(batch, route(tree, batch.arrays, len(batch)), weights) + census
+        def found(name: str | None) -> str | None:
+            return name if name and has_name(name, names) else None
+
+        return label or found(tree.label), Weighing(
+            given.weight or found(usual.weight), given.count or found(usual.count)
         )
+
+    possible = Weighing(given.weight or usual.weight, given.count or usual.count)
+    with engine_for(tree, source, reading, label or tree.label, possible) as engine:
+        if engine:
+            label, weighing = named(engine.relation.names)
+            tally = engine.tally(label, weighing) if label else None
+            return engine.census(weighing), tally, bool(weighing.names)
+    census, tally, weights = None, None, RowWeights()
+    for batch in raw_batches(tree, source, strict=False, **reading):
+        label, weighing = named(batch.names)
+        weights = batch.weights(weighing, np.ones(len(batch), bool))
+        ends = route(tree, batch.arrays, len(batch))
+        census = Census.of(batch, ends, weights) + census
         if label:
-            own = tally_batch(batch, label, weight)
+            own = tally_batch(batch, label, weighing)
             tally = tally + own if tally else own
     assert census
-    return census, tally, weights is not None
+    return census, tally, weights.weights is not None
 
 
 def _segments(tree: Tree, census: Census) -> list[dict[str, Any]]:

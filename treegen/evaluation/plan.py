@@ -1,11 +1,12 @@
 """Which rows train and which test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral, Real
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.columns.schema import Column, is_numeral
 from treegen.errors import TreegenError
@@ -22,6 +23,7 @@ _ONLY_TRAINS, _UNUSED = -1, -2
 @dataclass(frozen=True, eq=False)
 class Splits:
     method: str
+    examples: Examples
     # For each row: the tree that it tests, or one of the two marks above.
     folds: Array
     n_trees: int
@@ -48,34 +50,36 @@ class Plan:
     def __post_init__(self) -> None:
         folds, ratio, seed = self.folds, self.train_ratio, self.seed
         if folds is not None and ratio is not None:
-            raise TreegenError("Give --folds or --train-ratio, not both.")
-        if seed is not None and not self.shuffle:
-            raise TreegenError("--seed sets the shuffle, which --no-shuffle turns off.")
-        if seed is not None and self.order_by is not None:
-            raise TreegenError("--seed sets the shuffle, which --order-by turns off.")
+            raise TreegenError(
+                f"Give {option('folds')} or {option('train_ratio')}, not both."
+            )
+        if seed is not None and (self.order_by is not None or not self.shuffle):
+            other = option("order_by") if self.shuffle else option("shuffle", False)
+            raise TreegenError(
+                f"{option('seed')} sets the shuffle, which {other} turns off."
+            )
         if folds is not None and not (isinstance(folds, Integral) and folds >= 2):
             raise TreegenError(
-                f"--folds takes a whole number from 2 up, not {folds!r}."
+                f"{option('folds')} takes a whole number from 2 up, not {folds!r}."
             )
         if ratio is not None and not (isinstance(ratio, Real) and 0 < ratio < 1):
             raise TreegenError(
-                f"--train-ratio takes a share between 0 and 1, such as 0.25, "
+                f"{option('train_ratio')} takes a share between 0 and 1, such as 0.25, "
                 f"not {ratio!r}."
             )
         if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**32):
             raise TreegenError(
-                f"--seed takes a whole number from 0 to {2**32 - 1}, not {seed!r}."
+                f"{option('seed')} takes a whole number from 0 to {2**32 - 1}, "
+                f"not {seed!r}."
             )
 
     def splits(self, examples: Examples) -> Splits:
         n_rows = len(examples)
-        if n_rows < max(self.folds or 0, 2):
-            raise TreegenError(
-                f"The table has {counted(n_rows, 'labelled row')}, too few for "
-                f"{self.folds or 2:,} folds."
-            )
+        if examples.counts is not None and self.shuffle and examples.order is None:
+            return self._of_counted_rows(examples, examples.counts)
+        self._require_rows(n_rows)
         if examples.order is not None:
-            return self._in_order(*examples.order)
+            return self._in_order(examples, *examples.order)
         places, how = np.arange(n_rows), "in the table's order"
         if self.shuffle:
             # Rows dealt in turn from a pack sorted by label keep the labels' shares.
@@ -87,22 +91,53 @@ class Plan:
         if self.train_ratio is None:
             n_trees = self.folds or min(_FOLDS, n_rows)
             folds = places % n_trees if self.shuffle else places * n_trees // n_rows
-            return Splits(f"{n_trees:,}-fold cross-validation, {how}", folds, n_trees)
+            return Splits(self._method(n_trees, how), examples, folds, n_trees)
         n_train = _share_of(n_rows, self.train_ratio)
         if self.shuffle:
             places = (places * n_train + n_rows // 2) % n_rows
-        method = f"One split, with {100 * self.train_ratio:g}% to train on, {how}"
-        return Splits(method, np.where(places < n_train, _ONLY_TRAINS, 0), 1)
+        folds = np.where(places < n_train, _ONLY_TRAINS, 0)
+        return Splits(self._method(1, how), examples, folds, 1)
 
-    def _in_order(self, column: Column, array: Array) -> Splits:
+    def _of_counted_rows(self, examples: Examples, counts: Floats) -> Splits:
+        """The rows that one example stands for go to the folds one by one."""
+        assert examples.weights is not None
+        self._require_rows(examples.n_rows)
+        if self.train_ratio is None:
+            n_trees = self.folds or min(_FOLDS, examples.n_rows)
+            marks, chances = np.arange(n_trees), [1 / n_trees] * n_trees
+        else:
+            n_trees, marks = 1, np.array([_ONLY_TRAINS, 0])
+            chances = [self.train_ratio, 1 - self.train_ratio]
+        random = np.random.default_rng(self.seed or 0)
+        dealt = random.multinomial(counts.astype(np.int64), chances)
+        rows, folds = np.nonzero(dealt)
+        parts = dealt[rows, folds].astype(np.float64)
+        weights = (examples.weights / counts)[rows] * parts
+        examples = replace(examples.take(rows), weights=weights, counts=parts)
+        method = self._method(n_trees, f"shuffled with seed {self.seed or 0}")
+        return Splits(method, examples, marks[folds], n_trees)
+
+    def _require_rows(self, n_rows: int) -> None:
+        if n_rows < max(self.folds or 0, 2):
+            raise TreegenError(
+                f"The table has {counted(n_rows, 'labelled row')}, too few for "
+                f"{self.folds or 2:,} folds."
+            )
+
+    def _method(self, n_trees: int, how: str) -> str:
+        if self.train_ratio is None:
+            return f"{n_trees:,}-fold cross-validation, {how}"
+        return f"One split, with {100 * self.train_ratio:g}% to train on, {how}"
+
+    def _in_order(self, examples: Examples, column: Column, array: Array) -> Splits:
         """Each cut moves to the nearest place where the value changes."""
         keys, name = _sort_keys(column, array), plain(column.name)
         blank = np.isnan(keys)
         values, counts = np.unique(keys[~blank], return_counts=True)
         if len(values) < 2:
             raise TreegenError(
-                f"--order-by needs earlier and later rows, and {column.name!r} has "
-                f"{counted(len(values), 'value')}."
+                f"{option('order_by')} needs earlier and later rows, and "
+                f"{column.name!r} has {counted(len(values), 'value')}."
             )
         n_rows, rows_before = int(counts.sum()), counts.cumsum()[:-1]
         if self.folds:
@@ -121,7 +156,7 @@ class Plan:
             )
         if blank.any():
             method += f"; left out {counted(int(blank.sum()))} with no {name}"
-        return Splits(method, folds, len(starts), forward=True)
+        return Splits(method, examples, folds, len(starts), forward=True)
 
 
 def _share_of(n_rows: int, ratio: float) -> int:
@@ -129,7 +164,7 @@ def _share_of(n_rows: int, ratio: float) -> int:
     if n_train := int(Fraction(str(ratio)) * n_rows):
         return n_train
     raise TreegenError(
-        f"--train-ratio {ratio} of {counted(n_rows)} leaves none to train on."
+        f"{option('train_ratio', ratio)} of {counted(n_rows)} leaves none to train on."
     )
 
 
@@ -139,7 +174,8 @@ def _sort_keys(column: Column, array: Array) -> Floats:
     for value in column.values:
         if not is_numeral(value):
             raise TreegenError(
-                f"--order-by takes a column of dates or numbers, and {column.name!r} "
-                f"holds text such as {value!r}. If those are dates, give --date-format."
+                f"{option('order_by')} takes a column of dates or numbers, and "
+                f"{column.name!r} holds text such as {value!r}. If those are dates, "
+                f"give {option('date_format')}."
             )
     return np.array([*map(float, column.values), np.nan])[array]

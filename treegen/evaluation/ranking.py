@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from treegen.errors import TreegenError
 from treegen.evaluation.variance import VarianceRanking, rank_by_variance
 from treegen.learn.classic.candidates import GAIN, SPLIT_INFORMATION, score_root
 from treegen.learn.classic.ranks import rank_columns
-from treegen.learn.examples import prepare
+from treegen.learn.examples import check_task, prepare
 from treegen.learn.kernels.entropy import information
 from treegen.learn.objective import objective_for
 from treegen.learn.options import LearningOptions
@@ -67,8 +66,7 @@ def rank(
     on_note("\n".join(examples.notes))
     if examples.classes:
         return _by_gain(examples, learning)
-    if learning.class_weight:
-        raise TreegenError("--class-weight is for classes; the label is a number.")
+    check_task(examples, learning)
     return rank_by_variance(examples)
 
 
@@ -86,4 +84,4 @@ def _by_gain(examples: Examples, options: LearningOptions) -> Ranking:
     scores.sort(key=lambda score: -round(score.gain, 10))
     (weights,) = objective.add_up(rows)
     entropy = float(information(weights) / weights.sum())
-    return Ranking(examples.label, len(examples), entropy, tuple(scores))
+    return Ranking(examples.label, examples.n_rows, entropy, tuple(scores))

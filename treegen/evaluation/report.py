@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.evaluation.aims import Aim
 from treegen.evaluation.confusion import Confusion
 from treegen.views.outline import plain
@@ -41,7 +42,9 @@ def aimed_figure(aim: Aim, value: float) -> str:
 
 def limit_of(result: "Evaluation") -> str:
     return (
-        f"--max-leaves {result.max_leaves}" if result.max_leaves else "the default size"
+        option("max_leaves", result.max_leaves)
+        if result.max_leaves
+        else "the default size"
     )
 
 
@@ -52,7 +55,9 @@ def capitalised(text: str) -> str:
 def _summary(result: "Evaluation") -> str:
     each = f", the mean of {result.n_trees:,} trees" * (result.n_trees > 1)
     tested = result.tested
-    weighing = f", weighing {amount(tested.weight)}" * (tested.weight != tested.rows)
+    weighing = f", weighing {amount(tested.weight)}" * (
+        amount(tested.weight) != amount(tested.rows)
+    )
     lines = [
         ("Method", result.method),
         (
@@ -121,11 +126,10 @@ def _probabilities(result: "Evaluation") -> str:
             f"{counted(scores.ruled_out)} got a probability of 0 for the true class. "
             "Each has a log loss of 36."
         )
-    if any(
-        option.startswith("--class-weight") for option in result.tree.origin.options
-    ):
+    if "class_weight" in result.tree.origin.options:
         notes.append(
-            "--class-weight shifts the probabilities, which harms the last two figures."
+            f"{option('class_weight')} shifts the probabilities, which harms the last "
+            "two figures."
         )
     if result.abstained:
         notes.append("Rows with no answer have no probability, and are left out here.")
@@ -168,7 +172,7 @@ def _worst_confusions(names: list[str], weights: Any) -> str:
     if not len(worst):
         return ""
     table = [(names[a], names[b], amount(weights[a, b])) for a, b in worst]
-    return "The most frequent mistakes (--json has the whole matrix):\n" + aligned(
+    return "The most frequent mistakes (the JSON has the whole matrix):\n" + aligned(
         [("Actual", "Predicted", "Rows"), *table], (0, 1)
     )
 
@@ -180,7 +184,7 @@ def _lift(result: "Evaluation") -> str:
     why = ""
     if result.named_class is None:
         rarest = "rarer" if len(result.tree.classes) == 2 else "rarest"
-        why = f", the {rarest} class (--positive chooses another)"
+        why = f", the {rarest} class ({option('positive')} chooses another)"
     table = [
         (
             str(row.decile),

@@ -8,7 +8,8 @@ import numpy as np
 from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.evaluation.estimates import Estimate
-from treegen.evaluation.tallies import Size, Tally, training_mean
+from treegen.evaluation.tallies import Tally, training_mean
+from treegen.tables.weighing import SampleSize
 
 
 class Residuals:
@@ -23,7 +24,7 @@ class Residuals:
             raise TreegenError(
                 "The tree abstains on every test row, so there is no error to measure."
             )
-        self.size = sum((tally.size for tally in tallies), Size())
+        self.size = sum((tally.size for tally in tallies), SampleSize())
         self.abstained = float(sums[~is_leaf, 0].sum())
         self.weights: Floats = sums[reached, 0]
         self.predicted = np.concatenate([t.node_predictions for t in trees])[reached]

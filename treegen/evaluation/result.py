@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.evaluation import fields, report
@@ -15,10 +16,12 @@ from treegen.evaluation.aims import Aim
 from treegen.evaluation.confusion import Confusion
 from treegen.evaluation.residuals import Residuals
 from treegen.evaluation.scores import Band, Decile, Scores
-from treegen.evaluation.tallies import Size, Tally
+from treegen.evaluation.tallies import Tally
+from treegen.tables.weighing import SampleSize
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.model import Label, Tree
 from treegen.tree.statistics import as_counts
+from treegen.tree.support import rarest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,8 +72,8 @@ class Evaluation:
         return np.asarray(np.sum(roots, axis=0))
 
     @property
-    def tested(self) -> Size:
-        return sum((tally.size for tally in self.tallies), Size())
+    def tested(self) -> SampleSize:
+        return sum((tally.size for tally in self.tallies), SampleSize())
 
     @property
     def test_rows(self) -> int:
@@ -117,9 +120,7 @@ class Evaluation:
         self.tree.require_classes("A probability")
         if self.named_class is not None:
             return Scores(self.tallies, self.named_class)
-        rows = self.training_counts
-        rarest = min(range(len(rows)), key=lambda at: (not rows[at], rows[at], -at))
-        return Scores(self.tallies, rarest)
+        return Scores(self.tallies, rarest(self.training_counts.tolist()))
 
     @property
     def positive(self) -> Label:
@@ -171,7 +172,9 @@ class Evaluation:
     def suggested(self) -> "Evaluation":
         """The smallest of `sizes` within one standard error of the best."""
         if self.aim is None:
-            raise TreegenError("A size is suggested only with sizes=True.")
+            raise TreegenError(
+                f"A size is suggested only with {option('sizes', True)}."
+            )
         best = min(self.sizes, key=self.aim.loss)
         most = self.aim.loss(best) + self.aim.measure(best).standard_error
         return next(size for size in self.sizes if self.aim.loss(size) <= most)

@@ -12,7 +12,8 @@ import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.evaluation.estimates import Estimate, mean_of
-from treegen.evaluation.tallies import Size, Tally
+from treegen.evaluation.tallies import Tally
+from treegen.tables.weighing import SampleSize
 from treegen.tree.per_class import Entries
 from treegen.tree.statistics import as_counts
 
@@ -44,12 +45,26 @@ class Band(NamedTuple):
     observed: float
 
 
-class _Ranked(NamedTuple):
+class Ranked(NamedTuple):
     """A tree's distinct probabilities of one class, highest first, with their rows."""
 
     probabilities: Floats
     positives: Floats
     negatives: Floats
+
+    @classmethod
+    def of(
+        cls, probabilities: Floats, positives: Floats, negatives: Floats
+    ) -> "Ranked":
+        lowest_last, places = np.unique(-probabilities, return_inverse=True)
+        sums = np.array([np.bincount(places, n) for n in (positives, negatives)], float)
+        return cls(-lowest_last, sums[0], sums[1])
+
+    @property
+    def smaller_share(self) -> float:
+        """The share of the rows that the smaller of the two sides has."""
+        sides = self.positives.sum(), self.negatives.sum()
+        return float(min(sides) / sum(sides))
 
     @property
     def has_both(self) -> bool:
@@ -87,14 +102,11 @@ class _Segments(NamedTuple):
             self.totals @ (squares + 1) - 2 * self.given @ self.weights.amounts
         )
 
-    def ranked(self, label: int) -> _Ranked:
+    def ranked(self, label: int) -> Ranked:
         is_known = label < self.probabilities.shape[1]
         shares = self.probabilities[:, label] if is_known else 0 * self.totals
-        lowest_last, places = np.unique(-shares, return_inverse=True)
         own = self.weights.column(label)
-        others = self.totals - own
-        sums = np.array([np.bincount(places, part) for part in (own, others)], float)
-        return _Ranked(-lowest_last, sums[0], sums[1])
+        return Ranked.of(shares, own, self.totals - own)
 
 
 class Scores:
@@ -119,7 +131,7 @@ class Scores:
     def class_aucs(self) -> list[float | None]:
         """Each class against the rest: the mean over the trees that were given both."""
         return [
-            _mean([r.auc for r in self._ranked(label) if r.has_both])
+            _mean([r.auc for r in self.ranked(label) if r.has_both])
             for label in range(len(self.tallies[0].classes))
         ]
 
@@ -144,7 +156,7 @@ class Scores:
         if not self.trees:
             return None
         shares, weights = self._given
-        size = sum((tally.size for tally in self.tallies), Size())
+        size = sum((tally.size for tally in self.tallies), SampleSize())
         losses = np.abs(np.log(np.maximum(shares, _LEAST_PROBABILITY)))
         return mean_of(losses, weights, size.effective_rows)
 
@@ -157,7 +169,7 @@ class Scores:
     def lift(self) -> list[Decile]:
         """Tied rows are shared between deciles in proportion, as if in random order."""
         sums = np.zeros((3, len(_TENTHS)))
-        for probabilities, positives, negatives in self._ranked(self.positive):
+        for probabilities, positives, negatives in self.ranked(self.positive):
             weights = positives + negatives
             running = _running(weights)
             for at, part in enumerate((weights, weights * probabilities, positives)):
@@ -173,7 +185,7 @@ class Scores:
     def calibration(self) -> list[Band]:
         """Ten bands of equal width, less those that hold no row."""
         sums = np.zeros((3, len(_TENTHS) - 1))
-        for probabilities, positives, negatives in self._ranked(self.positive):
+        for probabilities, positives, negatives in self.ranked(self.positive):
             weights = positives + negatives
             bands = np.searchsorted(_TENTHS[1:-1], probabilities)
             for at, part in enumerate((weights, weights * probabilities, positives)):
@@ -186,9 +198,9 @@ class Scores:
     @property
     def roc_curves(self) -> list[tuple[Floats, Floats]]:
         """Each tree's rates of false and of true positives."""
-        return [r.roc for r in self._ranked(self.positive) if r.has_both]
+        return [r.roc for r in self.ranked(self.positive) if r.has_both]
 
-    def _ranked(self, label: int) -> list[_Ranked]:
+    def ranked(self, label: int) -> list[Ranked]:
         return [segments.ranked(label) for segments in self.trees]
 
     @cached_property

@@ -48,4 +48,5 @@ def evidence(first: Share, second: Share) -> float:
 
 def enough_evidence(tree: Tree) -> float:
     """Chance gives evidence of x less often than e to the -x, in any one test."""
-    return math.log((len(tree.nodes) + len(tree.columns)) / _CHANCE)
+    n_tests = len(tree.nodes) + len(tree.columns) + len(tree.classes)
+    return math.log(n_tests / _CHANCE)

@@ -14,7 +14,7 @@ from treegen.tables.scoring.census import Census
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Split
 from treegen.tree.regions import divide, regions
-from treegen.tree.rules import condition, named_routes, quoted
+from treegen.tree.rules import condition, named_routes, node_rules, quoted
 from treegen.wording import percent
 
 # Cohen's medium effect, such as from 50% to 74%.
@@ -26,7 +26,7 @@ _LEAST_REACH = 0.01
 @dataclass(frozen=True)
 class Shift:
     column: str
-    # One of blanks, unseen, split, accuracy and rmse.
+    # Of a column: blanks, unseen or split. Of the label: the name of a `Figure`.
     kind: str
     training: float
     now: float
@@ -79,7 +79,7 @@ def is_weighted(tree: Tree) -> bool:
 
 def _in_columns(tree: Tree, census: Census) -> Iterator[Shift]:
     def moved(before: float, now: float) -> float:
-        rows = census.weight**2 / census.squares
+        rows = census.size.effective_rows
         return evidence_of_shift(
             tree, Share(before, tree.origin.rows), Share(now, rows)
         )
@@ -109,11 +109,11 @@ def _at_splits(tree: Tree, census: Census, at_fault: set[str]) -> Iterator[Shift
     for at, node in reversed(list(enumerate(tree.nodes))):
         if not isinstance(node, Leaf):
             now[at] += now[list(node.children)].sum()
-    rows_now = census.weight / census.squares
+    rows_now = census.weight / census.size.squares
     rows_before = (tree.origin.rows or training[0]) / (training[0] or 1)
     if is_weighted(tree):
         # The tree does not record how uneven its weights were, so ours stand in.
-        rows_before *= rows_now * census.weight / census.rows
+        rows_before *= rows_now * census.weight / census.size.rows
     found: list[_Branch] = []
     pending: list[tuple[int, frozenset[int]]] = [(0, frozenset())]
     while pending:
@@ -162,19 +162,11 @@ def _described(tree: Tree, census: Census, moved: _Branch) -> Shift:
     test = condition(column, allowed, named, alone=True)
     rows = "of the rows"
     if moved.split:
-        first, last = (_edge(tree, moved.split, side) for side in (0, -1))
-        rows += f" of segments {first} to {last}"
+        rows += f" where {node_rules(tree, brief=True)[moved.split]}"
     words = f"{test} in {_against(moved.now, moved.training, rows)}"
     if column.blank_share is None and (blanks := census.blanks[split.column]):
         words += f"; it is blank in {percent(blanks / census.weight, 1)} of all rows"
     return Shift(column.name, "split", moved.training, moved.now, words)
-
-
-def _edge(tree: Tree, at: int, side: int) -> int:
-    """The first or the last segment below a node."""
-    while not isinstance(node := tree.nodes[at], Leaf):
-        at = node.children[side]
-    return int(tree.node_segments[at])
 
 
 def _slack(tree: Tree, split: Split, path: frozenset[int]) -> float:
@@ -193,7 +185,7 @@ def _most_unseen(tree: Tree, column: Column) -> float:
 
 def _shares_blanks(tree: Tree) -> bool:
     """C4.5 counts a row with a blank partly in each branch, yet routes it to one."""
-    return "--algorithm c45" in tree.origin.options
+    return tree.origin.options.get("algorithm") == "c45"
 
 
 def _training_rows(tree: Tree) -> Floats:

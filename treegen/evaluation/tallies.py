@@ -9,37 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
+from treegen.tables.weighing import RowWeights, SampleSize
 from treegen.tree.model import Label, Tree
 from treegen.tree.per_class import Entries
 from treegen.tree.statistics import Moments
-
-
-@dataclass(frozen=True)
-class Size:
-    """How much evidence some rows are."""
-
-    rows: int = 0
-    weight: float = 0.0
-    # The sum of the squared weights, which is `rows` if each counts once.
-    squares: float = 0.0
-
-    @classmethod
-    def of(cls, rows: int, weights: Floats | None) -> "Size":
-        if weights is None:
-            return cls(rows, rows, rows)
-        return cls(rows, float(weights.sum()), float(weights @ weights))
-
-    def __add__(self, other: "Size") -> "Size":
-        return Size(
-            self.rows + other.rows,
-            self.weight + other.weight,
-            self.squares + other.squares,
-        )
-
-    @property
-    def effective_rows(self) -> float:
-        """Kish's count: uneven weights tell as much as fewer even ones."""
-        return self.weight**2 / self.squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +21,7 @@ class Tally:
     # A row for each node. It has the weight of each of `classes`; or, for a number,
     # the sums of `tally_numbers`.
     sums: Entries
-    size: Size
+    size: SampleSize
     # The tree's classes, then any that only the test rows have.
     classes: tuple[Label, ...] = ()
 
@@ -74,23 +47,27 @@ def tally_classes(
     ends: Array,
     classes: tuple[Label, ...],
     labels: Array,
-    weights: Floats | None,
+    weights: RowWeights,
 ) -> Tally:
     """`labels` are positions in `classes`."""
-    sums = Entries.summed((len(tree.nodes), len(classes)), ends, labels, weights)
-    return Tally(tree, sums, Size.of(len(ends), weights), classes)
+    sums = Entries.summed(
+        (len(tree.nodes), len(classes)), ends, labels, weights.weights
+    )
+    return Tally(tree, sums, SampleSize.of(len(ends), weights), classes)
 
 
 def tally_numbers(
-    tree: Tree, ends: Array, labels: Floats, weights: Floats | None
+    tree: Tree, ends: Array, labels: Floats, weights: RowWeights
 ) -> Tally:
     """Sums of errors lose no digits where labels are large, as sums of labels would."""
     errors = labels - np.nan_to_num(tree.node_predictions)[ends]
     from_mean = labels - training_mean(tree)
     terms = [1, errors, errors**2, errors**4, abs(errors), abs(from_mean)]
-    each = np.ones(len(ends)) if weights is None else weights
+    each = np.ones(len(ends)) if weights.weights is None else weights.weights
     sums = [np.bincount(ends, each * term, len(tree.nodes)) for term in terms]
-    return Tally(tree, Entries.of(np.column_stack(sums)), Size.of(len(ends), weights))
+    return Tally(
+        tree, Entries.of(np.column_stack(sums)), SampleSize.of(len(ends), weights)
+    )
 
 
 def training_mean(tree: Tree) -> float:

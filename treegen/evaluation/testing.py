@@ -12,6 +12,7 @@ from treegen.learn.fitting import route_examples
 from treegen.tables.examples import Examples
 from treegen.tables.locations import in_engine
 from treegen.tables.roles.labels import is_labelled
+from treegen.tables.weighing import UNWEIGHED, Weighing
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 def tally_examples(tree: Tree, examples: Examples) -> Tally:
     """The rows are from the table that the tree learned from."""
-    ends, weights = route_examples(tree, examples), examples.weights
+    ends, weights = route_examples(tree, examples), examples.row_weights
     labels = examples.labels
     if tree.classes:
         return tally_classes(tree, ends, examples.classes, labels, weights)
@@ -34,20 +35,20 @@ def tally_table(
     source: Any,
     label: str | None,
     reading: dict[str, Any],
-    weight: str | None = None,
+    weighing: Weighing,
 ) -> Tally:
     from treegen.tables.scoring.batches import raw_batches
     from treegen.tables.scoring.unseen import require_known_values
 
     label, tally = tree.label if label is None else label, None
-    with engine_for(tree, source, reading, label, weight) as engine:
+    with engine_for(tree, source, reading, label, weighing) as engine:
         if engine:
             require_known_values(engine.tree.columns, engine.relation)
-            tally = engine.tally(label, weight)
+            tally = engine.tally(label, weighing)
     if tally is None:
         batches = raw_batches(tree, source, **reading)
         tally = reduce(
-            operator.add, (tally_batch(batch, label, weight) for batch in batches)
+            operator.add, (tally_batch(batch, label, weighing) for batch in batches)
         )
     return checked_tally(tally)
 
@@ -70,26 +71,25 @@ def engine_for(
     source: Any,
     reading: dict[str, Any],
     label: str | None = None,
-    weight: str | None = None,
+    weighing: Weighing = UNWEIGHED,
 ) -> AbstractContextManager["TreeInEngine | None"]:
     """None where the rows must be read in batches."""
     if not in_engine(source):
         return nullcontext()
     from treegen.evaluation.in_engine import open_in_engine
 
-    numbers = [weight] if tree.classes else [weight, label]
+    numbers = weighing.names if tree.classes else [*weighing.names, label]
     return open_in_engine(tree, source, reading, numbers)
 
 
-def tally_batch(batch: "Batch", label: str | None, weight: str | None = None) -> Tally:
+def tally_batch(batch: "Batch", label: str | None, weighing: Weighing) -> Tally:
     """Rows without a label are left out."""
     tree = batch.tree
     assert isinstance(tree, Tree)
     classes, labels = batch.labels(label)
     known = is_labelled(labels)
     ends = route(tree, batch.arrays, len(batch))[known]
-    weights = batch.weights_from(weight, known)
-    weights = None if weights is None else weights[known]
+    weights = batch.weights(weighing, known)
     if not tree.classes:
         return tally_numbers(tree, ends, labels[known], weights)
     return tally_classes(tree, ends, classes, labels[known], weights)

@@ -63,7 +63,7 @@ def rank_by_variance(examples: Examples) -> VarianceRanking:
         shares.append(ColumnShare(column.name, str(column.kind), explained, groups))
     shares.sort(key=lambda share: -round(share.variance_explained, 10))
     variance = total / float(weights.sum())
-    return VarianceRanking(examples.label, len(examples), variance, tuple(shares))
+    return VarianceRanking(examples.label, examples.n_rows, variance, tuple(shares))
 
 
 def _groups(column: Column, array: Array, weights: Floats, sums: Floats) -> Floats:

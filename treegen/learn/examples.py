@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
-from treegen.wording import flag
+from treegen.tables.weighing import SampleSize
 
 
 def prepare(examples: Examples, options: LearningOptions) -> Examples:
@@ -38,20 +39,20 @@ def check_task(examples: Examples, options: LearningOptions) -> None:
     start = f"The label {examples.label!r} is a number"
     if options.algorithm != "compact":
         raise TreegenError(
-            f"{start}, and {options.algorithm} predicts only classes. Use --algorithm "
-            "compact, or give --task classification to make each value a class."
+            f"{start}, and {options.algorithm} predicts only classes. Use "
+            f"{option('algorithm', 'compact')}, or give "
+            f"{option('task', 'classification')} to make each value a class."
         )
-    if options.objective != "accuracy":
-        raise TreegenError(f"{start}, and --objective is for classes.")
-    for name in ("class_weight", "threshold", "recall"):
-        if getattr(options, name):
-            raise TreegenError(f"{start}, and {flag(name)} is for classes.")
+    for name in ("objective", "class_weight", "threshold", "recall", "positive"):
+        if getattr(options, name) not in (None, {}, "accuracy"):
+            raise TreegenError(f"{start}, and {option(name)} is for classes.")
 
 
 def weight_of_a_row(examples: Examples) -> float:
-    """Whole weights count rows. Fractional ones only say how rows compare."""
-    weights = examples.weights
-    return float(weights.mean()) if weights is not None and (weights % 1).any() else 1.0
+    """The weight that is as much evidence as one unweighted row."""
+    size = SampleSize.of(len(examples), examples.row_weights)
+    # Rounding hides the order in which the rows were added up.
+    return float(f"{size.squares / size.weight:.9g}")
 
 
 def _without_absent_values(column: Column, codes: Array) -> tuple[Column, Array]:

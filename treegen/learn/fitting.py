@@ -12,11 +12,11 @@ from treegen.learn.classic import learner as classic
 from treegen.learn.compact import learner as compact
 from treegen.learn.compact.binned import Memo
 from treegen.learn.examples import prepare
-from treegen.learn.monotone import make_monotone, with_exact_names
+from treegen.learn.monotone import check_monotone, make_monotone
 from treegen.learn.objective import ErrorRate, objective_for, one_leaf
 from treegen.learn.options import LearningOptions
 from treegen.learn.squared_error import SquaredError
-from treegen.learn.values import with_short_values
+from treegen.learn.values import LabelRanges, true_to_labels, with_short_values
 from treegen.tables.examples import Examples
 from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft, freeze
@@ -39,16 +39,21 @@ def fit(
     Calls that differ only in `max_leaves` can share a `memo`, which starts empty.
     """
     examples = prepare(examples, options)
-    options = with_exact_names(options, examples)
+    options = check_monotone(options, examples)
     root = _learn(examples, options, progress or (lambda share: None), memo)
     tree = Tree(
         *freeze(root, examples.columns),
         label=examples.label,
         classes=examples.classes,
         unseen=options.unseen,
-        origin=replace(examples.origin, rows=len(examples), options=options.as_typed()),
+        origin=replace(
+            examples.origin, rows=examples.n_rows, options=options.changed()
+        ),
     )
-    tree = finished(tree, options)
+    ranges = LabelRanges.empty(tree)
+    if not tree.classes:
+        ranges.widen(route_examples(tree, examples), examples.labels)
+    tree = finished(tree, options, ranges)
     return with_blank_shares(tree, blank_shares(examples, tree.columns))
 
 
@@ -67,18 +72,20 @@ def _learn(
     return classic.learn(examples, objective, options, progress)
 
 
-def finished(tree: Tree, options: LearningOptions) -> Tree:
+def finished(tree: Tree, options: LearningOptions, ranges: LabelRanges) -> Tree:
     """The last steps for any tree, wherever its rows were counted."""
-    if options.monotone:
-        tree = make_monotone(tree, options.monotone)
     if not tree.classes:
-        tree = with_short_values(tree, keep_order=bool(options.monotone))
+        tree = true_to_labels(tree, ranges)
+    if options.monotone:
+        tree = make_monotone(tree, options)
+    if not tree.classes:
+        tree = with_short_values(tree, None if options.monotone else ranges)
     # Refining can leave tests that no row can fail, and leaves that are equal. The
     # classic learners' trees stay as the textbooks draw them.
     refined = options.algorithm == "compact" and options.effort != "fast"
     if options.monotone or (refined and options.prune):
         tree = simplify(tree, whole)
-    return decide(tree, options.threshold, options.recall)
+    return decide(tree, options.threshold, options.recall, options.positive)
 
 
 def blank_shares(examples: Examples, columns: Sequence[Column]) -> dict[str, float]:

@@ -1,12 +1,14 @@
 """Making a finished tree monotone in some of its columns, for every possible row."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from treegen.columns.arrays import Array
-from treegen.columns.names import find_name
+from treegen.advice import option
+from treegen.columns.arrays import Array, Floats
+from treegen.columns.cells import spell
+from treegen.columns.names import find_class, find_name
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.learn.objective import answers_of
@@ -14,48 +16,72 @@ from treegen.learn.options import LearningOptions
 from treegen.learn.probabilities import rounded
 from treegen.tables.examples import Examples
 from treegen.tree.answers import Answer, NumberAnswer
-from treegen.tree.model import Tree
+from treegen.tree.model import Label, Tree
 from treegen.tree.nodes import Leaf, ThresholdSplit
 from treegen.tree.per_class import (
     Entries,
 )
 from treegen.tree.regions import Interval, Region, divide, regions
+from treegen.tree.support import rarest
 
 _SIGNS = {"up": 1, "down": -1}
 _ANY_VALUE = Interval(missing=False)
 
 
-def with_exact_names(options: LearningOptions, examples: Examples) -> LearningOptions:
-    """Check `--monotone` against the table, and spell its columns as the table does."""
+def check_monotone(
+    options: LearningOptions, examples: Examples, class_rows: Floats | None = None
+) -> LearningOptions:
+    """Check `--monotone` against the table, and settle its columns and its class.
+
+    Where the examples are a sample, `class_rows` counts the classes of the whole.
+    """
     if not options.monotone:
         return options
     if len(examples.classes) > 2:
         raise TreegenError(
-            f"--monotone needs a number or two classes, and {examples.label!r} has "
-            f"{len(examples.classes):,}."
+            f"{option('monotone')} needs a number or two classes, and "
+            f"{examples.label!r} has {len(examples.classes):,}."
         )
     names, exact = [column.name for column in examples.columns], {}
     for name, way in options.monotone.items():
         column = examples.columns[find_name(name, names)]
         if not column.kind.is_ordered:
             raise TreegenError(
-                f"--monotone needs a column of numbers or dates, and {column.name!r} "
-                f"is a {column.kind}."
+                f"{option('monotone')} needs a column of numbers or dates, and "
+                f"{column.name!r} is a {column.kind}."
             )
         exact[column.name] = way
-    return replace(options, monotone=exact)
+    if len(examples.classes) < 2 or options.positive is not None:
+        return replace(options, monotone=exact)
+    own_rows = np.bincount(examples.labels, examples.weights, 2)
+    first, second = examples.classes
+    # Some would take it to be about the rarer class, and some about the later one.
+    if rarest(list(own_rows if class_rows is None else class_rows)) == 0:
+        raise TreegenError(
+            f"Is {option('monotone')} about the probability of {first!r} or of "
+            f"{second!r}? Say which with {option('positive', spell(first))} or "
+            f"{option('positive', spell(second))}."
+        )
+    return replace(options, monotone=exact, positive=second)
 
 
-def directions_of(columns: Sequence[Column], options: LearningOptions) -> Array:
-    """For `Criterion.directions`."""
-    ways = options.monotone or {}
-    signs = [_SIGNS.get(ways.get(column.name, ""), 0) for column in columns]
-    return np.array(signs if ways else [], np.int64)
+def directions_of(
+    columns: Sequence[Column], classes: Sequence[Label], options: LearningOptions
+) -> Array:
+    """By column: 1 if the number or the second class's probability may only rise with
+    it, -1 if it may only fall, else 0. Empty where no column is constrained."""
+    if not options.monotone:
+        return np.empty(0, np.int64)
+    signs = [_SIGNS.get(options.monotone.get(column.name, ""), 0) for column in columns]
+    about_first = options.positive is not None and not find_class(
+        options.positive, classes, option("positive")
+    )
+    return np.array(signs, np.int64) * (-1 if about_first else 1)
 
 
-def make_monotone(tree: Tree, monotone: Mapping[str, str]) -> Tree:
+def make_monotone(tree: Tree, options: LearningOptions) -> Tree:
     """Leaves that are out of order get their mean number, or mean probabilities."""
-    ways = [monotone.get(column.name, "") for column in tree.columns]
+    ways = directions_of(tree.columns, tree.classes, options).tolist()
     if len(tree.classes) == 1 or not any(ways):
         return tree
     values = (
@@ -71,7 +97,7 @@ def make_monotone(tree: Tree, monotone: Mapping[str, str]) -> Tree:
     return tree.with_leaves(lambda at, leaf: Leaf(new[at], leaf.stats))
 
 
-def _leaves_below(tree: Tree, ways: Sequence[str]) -> Iterator[tuple[int, list[int]]]:
+def _leaves_below(tree: Tree, ways: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
     """Each leaf with those that may not exceed it, which all come before it.
 
     Those are the leaves that a row of it can reach by a change in one column.
@@ -86,7 +112,7 @@ def _leaves_below(tree: Tree, ways: Sequence[str]) -> Iterator[tuple[int, list[i
             region = region_of[at]
             yield at, [leaf for p in passed for leaf in _reachable(tree, region, *p)]
         elif ways[node.column] and isinstance(node, ThresholdSplit):
-            lower, higher = node.children[:: _SIGNS[ways[node.column]]]
+            lower, higher = node.children[:: ways[node.column]]
             pending += [(higher, (*passed, (lower, node.column))), (lower, passed)]
         else:
             pending += [(child, passed) for child in node.children]

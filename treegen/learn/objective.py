@@ -14,7 +14,6 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.columns.names import find_class
 from treegen.learn import settings
 from treegen.learn.examples import weight_of_a_row
 from treegen.learn.kernels.entropy import information
@@ -24,6 +23,7 @@ from treegen.learn.options import LearningOptions
 from treegen.learn.pruning.pessimistic import estimated_errors
 from treegen.tables.examples import Examples
 from treegen.tree.answers import ClassAnswer
+from treegen.tree.class_weights import class_weights
 from treegen.tree.draft import Draft
 from treegen.tree.model import Label
 from treegen.tree.per_class import (
@@ -112,14 +112,7 @@ class ClassObjective(Objective):
     def of(
         cls, classes: tuple[Label, ...], class_rows: Floats, options: LearningOptions
     ) -> Self:
-        weights = np.ones(len(classes))
-        if isinstance(options.class_weight, str):
-            present = class_rows > 0
-            weights[present] = class_rows.sum() / present.sum() / class_rows[present]
-        else:
-            for label, weight in (options.class_weight or {}).items():
-                weights[find_class(label, classes, "--class-weight")] = weight
-        return cls(weights, class_rows)
+        return cls(class_weights(options.class_weight, classes, class_rows), class_rows)
 
     @property
     def n_totals(self) -> int:

@@ -1,14 +1,16 @@
 """The learning options, declared once for every interface."""
 
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from treegen.advice import option
 from treegen.errors import TreegenError
-from treegen.wording import flag
+
+if TYPE_CHECKING:
+    from treegen.tables.weighing import Weighing
 
 ALGORITHMS = ("compact", "c45", "id3")
 EFFORTS = ("fast", "normal", "thorough")
@@ -23,6 +25,7 @@ class LearningOptions:
     algorithm: str = "compact"
     task: Literal["classification", "regression"] | None = None
     weight: str | None = None
+    count: str | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -37,6 +40,7 @@ class LearningOptions:
     prune: bool = True
     threshold: Mapping[Any, float] | None = None
     recall: Mapping[Any, float] | None = None
+    positive: Any = None
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep", "categorical"):
@@ -62,8 +66,8 @@ class LearningOptions:
             isinstance(weights, Mapping) and all(map(_is_weight, weights.values()))
         ):
             raise TreegenError(
-                "--class-weight takes 'balanced', or a number above 0 for each label "
-                f"that it names, not {weights!r}."
+                f"{option('class_weight')} takes 'balanced', or a number above 0 for "
+                f"each label that it names, not {weights!r}."
             )
 
     @classmethod
@@ -83,24 +87,20 @@ class LearningOptions:
                 check_keyword(keyword, [f.name for f in fields(cls)])
         return cls(**own), rest
 
-    def as_typed(self) -> tuple[str, ...]:
-        """The algorithm and the other options that were set, as on a command line."""
-        typed = [f"--algorithm {self.algorithm}"]
-        for option in fields(self):
-            value = getattr(self, option.name)
-            if option.name in ("label", "algorithm") or value == option.default:
-                continue
-            if option.name == "prune":
-                typed.append("--no-prune")
-                continue
-            if isinstance(value, Mapping):
-                value = tuple(
-                    f"{k}={v}" if isinstance(v, str) else f"{k}={v:g}"
-                    for k, v in value.items()
-                )
-            for item in value if isinstance(value, tuple) else [value]:
-                typed.append(f"{flag(option.name)} {shlex.quote(str(item))}")
-        return tuple(typed)
+    @property
+    def weighing(self) -> "Weighing":
+        from treegen.tables.weighing import Weighing
+
+        return Weighing(self.weight, self.count)
+
+    def changed(self) -> dict[str, Any]:
+        """For `Origin.options`: the algorithm, and each other option that was set."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {"algorithm": self.algorithm} | {
+            name: _as_json(value)
+            for name, value in values.items()
+            if name != "label" and value != getattr(LearningOptions, name)
+        }
 
     def _check_compact_options(self) -> None:
         ways = self.monotone
@@ -109,19 +109,19 @@ class LearningOptions:
             and all(w in ("up", "down") for w in ways.values())
         ):
             raise TreegenError(
-                f"--monotone takes up or down for each column, not {ways!r}."
+                f"{option('monotone')} takes up or down for each column, not {ways!r}."
             )
         if self.algorithm != "compact" and (ways or self.objective != "accuracy"):
             raise TreegenError(
-                f"{'--monotone' if ways else '--objective'} needs --algorithm compact, "
-                f"not {self.algorithm}."
+                f"{option('monotone' if ways else 'objective')} needs "
+                f"{option('algorithm', 'compact')}, not {self.algorithm}."
             )
 
     def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         value = getattr(self, name)
         if value not in choices:
             raise TreegenError(
-                f"{flag(name)} is one of {', '.join(choices)}, not {value!r}."
+                f"{option(name)} is one of {', '.join(choices)}, not {value!r}."
             )
 
     def _check_count(self, name: str, least: int) -> None:
@@ -130,9 +130,24 @@ class LearningOptions:
             isinstance(value, Integral) and int(value) >= least
         ):
             raise TreegenError(
-                f"{flag(name)} takes a whole number from {least} up, not {value!r}."
+                f"{option(name)} takes a whole number from {least} up, not {value!r}."
             )
 
 
 def _is_weight(value: Any) -> bool:
     return isinstance(value, Real) and 0 < float(value) < math.inf
+
+
+def _as_json(value: Any) -> Any:
+    """In the types that a saved tree gives back."""
+    from treegen.columns.cells import spell
+
+    if isinstance(value, Mapping):
+        return {
+            spell(k): v if isinstance(v, str) else float(v) for k, v in value.items()
+        }
+    if isinstance(value, tuple):
+        return list(map(str, value))
+    if isinstance(value, bool):
+        return value
+    return int(value) if isinstance(value, Integral) else spell(value)

@@ -9,7 +9,6 @@ from treegen.columns.arrays import Array, Floats
 from treegen.learn import settings
 from treegen.learn.objective import ClassObjective, answers_of
 from treegen.learn.pruning.price_path import levels_of
-from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
 from treegen.tree.per_class import Entries, as_array
 from treegen.tree.statistics import as_counts
@@ -24,12 +23,8 @@ def estimate_probabilities(
     priors: Mapping[Draft, Floats],
     *,
     weight_of_a_row: float = 1.0,
-    keep_labels: bool = True,
 ) -> None:
-    """Shrink each leaf's class shares toward its prior, or else toward its parent's.
-
-    With `keep_labels`, a leaf changes its label only if that is clearly wrong.
-    """
+    """Shrink each leaf's class shares toward its prior, or else toward its parent's."""
     drafts = preorder(root)
     leaves = [at for at, draft in enumerate(drafts) if not draft.children]
     generations = _generations(drafts)
@@ -45,9 +40,6 @@ def estimate_probabilities(
         shares = _blend(own[leaves], rows[leaves], prior, strength)
     else:
         shares = _shrunk(own, rows, leaves, generations)[leaves]
-    if keep_labels:
-        labels = np.array([as_class(drafts[at].answer).label for at in leaves])
-        _favour(shares, labels, rows[leaves, 0])
     for at, answer in zip(leaves, answers_of(Entries.of(rounded(shares))), strict=True):
         drafts[at].answer = answer
 
@@ -108,15 +100,3 @@ def _blend(
     own: Floats, rows: Floats, prior: Floats, prior_rows: Floats | float
 ) -> Floats:
     return np.asarray((own * rows + prior * prior_rows) / (rows + prior_rows))
-
-
-def _favour(shares: Floats, labels: Array, rows: Floats) -> None:
-    """Where another class leads by little, even the two out and let the label lead."""
-    leaves, leaders = np.arange(len(shares)), shares.argmax(axis=1)
-    lead = shares[leaves, leaders] - shares[leaves, labels]
-    doubt = settings.LEAD_TO_RELABEL + settings.ERRORS_TO_RELABEL / np.sqrt(rows + 1)
-    for leaf in np.flatnonzero((leaders != labels) & (lead < doubt)).tolist():
-        own, label = shares[leaf], labels[leaf]
-        level = own[own >= own[label]].mean()
-        np.minimum(own, level, out=own)
-        own[label] = level * 1.01

@@ -166,6 +166,8 @@ DISTILLED_SUBSET_PRICE = 0.5
 # A segment must save `factor * bits ** power` of the bits in the labels. Real labels
 # are noisier than distilled ones, and pay more.
 SEGMENT_PRICE, DISTILLED_PRICE = (0.07, 0.5), (0.15, 0.25)
+# A segment that adds a leaf to the code for labels must save this many prices more.
+LABEL_PRICE = 1
 # More leaves than this add little to a ranking, and are much to read. Past a medium
 # table, the limit rises with the fourth root of the rows.
 MOST_SEGMENTS, MEDIUM_TABLE = 40, 10_000
@@ -185,15 +187,12 @@ MISFIT_BY_CHANCE = 9
 # With no boosted model, a node's parent counts as the first figure in rows, plus the
 # second times the square of the share of the variance that the tree leaves.
 LEAST_PARENT_ROWS, PARENT_ROWS = 1, 30
-# A segment takes another label than the leaf above it if another class leads by this
-# much, plus this many standard errors. Each such change adds leaves to the code.
-LEAD_TO_RELABEL, ERRORS_TO_RELABEL = 0.2, 2
 PROBABILITY_DIGITS = 6
 
 # Numbers. Prices are in rows whose squared error is the label's variance.
 
 # Up to this many labels at each end, or this share of a large table, may be outliers.
-# They are if they lie this many times the range of the rest away from it.
+# For choosing splits, they move to within this many times the range of the rest.
 MOST_OUTLIERS, OUTLIER_SHARE, OUTLIER_DISTANCE = 5, 0.001, 3
 # Fewer rows give a leaf too unsure a mean.
 NUMBER_MIN_ROWS = 3
@@ -227,6 +226,8 @@ VALUE_PRIOR_ROWS = 100
 # Answers are rounded by at most this share of their rows' deviation, which adds under
 # 0.01% to the squared error.
 VALUE_STEP = 0.02
+# Nor by more than this share of the mean label, so that rounding keeps their total.
+TOTAL_STEP = 0.01
 
 # Rare classes
 

@@ -5,14 +5,12 @@ of the labels. So labels of any size or offset learn alike, and sums are exact. 
 answers and statistics of the finished leaves come from the labels themselves.
 """
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.errors import TreegenError
 from treegen.learn import settings
 from treegen.learn.kernels.rows import LEVELS, Rows
 from treegen.learn.kernels.splits import VARIANCE
@@ -44,11 +42,9 @@ class SquaredError(Objective):
     @classmethod
     def of(cls, labels: Floats, weights: Floats | None) -> "SquaredError":
         weights = np.broadcast_to(1.0, len(labels)) if weights is None else weights
-        targets = outlier_tamer(labels)(labels)
+        targets = tamed(labels)
         low = float(targets.min())
         width = float(targets.max()) - low or 1.0
-        if not math.isfinite(width * width):
-            raise TreegenError("The labels are too large to square. Scale them down.")
         shares = np.rint((targets - low) / width * LEVELS) / LEVELS
         mean = np.average(shares, weights=weights)
         variance = float(np.average((shares - mean) ** 2, weights=weights))
@@ -100,38 +96,31 @@ class SquaredError(Objective):
         rows = np.bincount(homes, self.weights, len(leaves))
         shares = self.weights / rows[homes]
 
-        def mean(values: Floats) -> Floats:
-            # Measured from one of the leaf's own values, equal values stay exact.
-            base = np.zeros(len(leaves))
-            base[homes] = values
-            return base + np.bincount(homes, (values - base[homes]) * shares, len(base))
-
-        means = mean(self.labels)
+        # Measured from one of the leaf's own labels, equal labels stay exact.
+        base = np.zeros(len(leaves))
+        base[homes] = self.labels
+        means = base + np.bincount(
+            homes, (self.labels - base[homes]) * shares, len(leaves)
+        )
         variances = np.bincount(
             homes, (self.labels - means[homes]) ** 2 * shares, len(rows)
         )
-        answers = means if self.targets is self.labels else mean(self.targets)
-        figures = (array.tolist() for array in (answers, rows, means, variances))
-        for leaf, answer, count, *moments in zip(leaves, *figures, strict=True):
-            # Twelve digits hide the order in which the rows were added up.
-            spread = float(f"{moments[1]:.12g}")
-            leaf.answer = NumberAnswer((answer,))
-            leaf.stats = Moments(round(count, 9), float(f"{moments[0]:.15g}"), spread)
+        figures = (array.tolist() for array in (rows, means, variances))
+        for leaf, count, mean, variance in zip(leaves, *figures, strict=True):
+            # Fewer digits hide the order in which the rows were added up.
+            mean, variance = float(f"{mean:.15g}"), float(f"{variance:.12g}")
+            leaf.answer = NumberAnswer((mean,))
+            leaf.stats = Moments(round(count, 9), mean, variance)
 
 
-def outlier_tamer(labels: Floats) -> Callable[[Floats], Floats]:
-    """A few labels far outside the range of the rest move to the ends of that range."""
+def tamed(labels: Floats) -> Floats:
+    """A few labels very far outside the range of the rest move nearer to it.
+
+    They stay far enough out for a split to set them apart, but no longer squeeze all
+    other labels into a few levels.
+    """
     few = min(settings.MOST_OUTLIERS, len(labels) // 20)
     few = max(few, int(settings.OUTLIER_SHARE * len(labels)))
     low, high = np.partition(labels, [few, -1 - few])[[few, -1 - few]].tolist()
     reach = settings.OUTLIER_DISTANCE * (high - low)
-
-    def tame(values: Floats) -> Floats:
-        wild = (values < low - reach) | (values > high + reach)
-        return (
-            np.where(wild, values.clip(low, high), values)
-            if reach and wild.any()
-            else values
-        )
-
-    return tame
+    return labels.clip(low - reach, high + reach) if reach else labels

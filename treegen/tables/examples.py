@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column
+from treegen.tables.weighing import RowWeights
 from treegen.tree.model import Label, Origin, Task
 
 
@@ -18,8 +19,9 @@ class Examples:
     classes: tuple[Label, ...]
     # Each row's position in `classes`, as int32; or its number, as a finite float64.
     labels: Array
-    # One per row, or None where every row counts once.
+    # As in `RowWeights`.
     weights: Floats | None = None
+    counts: Floats | None = None
     # The source, without the rows and options that learning adds.
     origin: Origin = field(default_factory=Origin)
     # For the summary, a sentence each: first the label and how to choose another,
@@ -34,6 +36,15 @@ class Examples:
         return len(self.labels)
 
     @property
+    def n_rows(self) -> int:
+        """The rows that these stand for."""
+        return len(self) if self.counts is None else int(self.counts.sum())
+
+    @property
+    def row_weights(self) -> RowWeights:
+        return RowWeights(self.weights, self.counts)
+
+    @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
 
@@ -43,5 +54,6 @@ class Examples:
             arrays=tuple(array[rows] for array in self.arrays),
             labels=self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
+            counts=None if self.counts is None else self.counts[rows],
             order=self.order and (self.order[0], self.order[1][rows]),
         )

@@ -14,3 +14,7 @@ def check_width(name: str, n_columns: int) -> None:
         raise TreegenError(
             f"{name} has {n_columns:,} columns. The limit is {MAX_COLUMNS:,}."
         )
+
+
+# Errors are raised to the fourth power to find the standard error of an RMSE.
+LARGEST_LABEL = 1e70

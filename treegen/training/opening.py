@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from treegen.advice import option
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
@@ -64,13 +65,14 @@ def open_examples(
                 learning.keep,
                 order_by=order_by,
                 task=learning.task,
-                weight=learning.weight,
+                weighing=learning.weighing,
             )
             return
-        if learning.weight is not None:
+        if learning.weighing.names:
             raise TreegenError(
-                "--weight needs the whole table in memory, and it is past the budget "
-                f"of {spell_size(budget)}. Raise --memory."
+                f"{option('weight')} and {option('count')} need the whole table in "
+                f"memory, and it is past the budget of {spell_size(budget)}. Raise "
+                f"{option('memory')}."
             )
 
         from treegen.training.large.in_engine import InEngine

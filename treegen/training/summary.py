@@ -1,15 +1,16 @@
 """What the user is told about a tree that was just learned."""
 
 import math
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.cells import spell
 from treegen.columns.names import find_class
 from treegen.learn.fitting import classify
 from treegen.learn.options import LearningOptions
+from treegen.learn.squared_error import tamed
 from treegen.tables.examples import Examples
 from treegen.tree.model import Tree
 from treegen.tree.rules import node_rules
@@ -26,18 +27,24 @@ def summarise(tree: Tree, examples: Examples | None, options: LearningOptions) -
     small = tree.label_tree
     size = f"{counted(small.n_leaves, 'leaf', 'leaves')}, depth {small.depth}"
     if small.n_leaves < tree.n_leaves:
-        size += f"; {tree.n_leaves:,} segments with --proba or --explain"
+        size += (
+            f"; {tree.n_leaves:,} segments with {option('proba', True)} or "
+            f"{option('explain', True)}"
+        )
+    lines = [f"Tree: {size}."]
+    if names := tree.probability_columns:
+        lines.append(f"Its probabilities also depend on {', '.join(map(repr, names))}.")
+    lines += _describe_monotone(tree)
     if not tree.classes:
-        return f"Tree: {size}.\n{_describe_fit(tree)}"
+        return "\n".join([*lines, _describe_fit(tree), *_describe_outliers(examples)])
     totals = as_counts(tree.nodes[0].stats)
     baseline = percent(totals.weights[totals.majority] / totals.rows)
-    lines = [
-        f"Tree: {size}.",
+    lines.append(
         f"Training accuracy: {percent(_training_accuracy(tree, examples, options))} of "
         f"{counted(tree.origin.rows)}, against {baseline} for always answering "
         f"{tree.classes[totals.majority]!r}. For accuracy on new rows, run `treegen "
-        "evaluate`.",
-    ]
+        "evaluate`."
+    )
     if decided := options.threshold or options.recall:
         lines.append(describe_decision(tree, list(decided)))
     elif small.n_leaves == 1 and np.count_nonzero(totals.weights) > 1:
@@ -49,7 +56,7 @@ def describe_decision(tree: Tree, labels: Sequence[object]) -> str:
     """What the thresholds for these labels do on the training rows."""
     counts, lines = tree.node_counts, []
     for name in labels:
-        label = find_class(name, tree.classes, "--threshold")
+        label = find_class(name, tree.classes, option("threshold"))
         chosen = tree.node_classes == label
         if not chosen.any():
             highest = np.nanmax(tree.node_probabilities[:, label])
@@ -69,6 +76,16 @@ def describe_decision(tree: Tree, labels: Sequence[object]) -> str:
     return "\n".join(lines)
 
 
+def _describe_monotone(tree: Tree) -> list[str]:
+    subject = "The answer"
+    if tree.positive is not None:
+        subject = f"The probability of {tree.classes[tree.positive]!r}"
+    return [
+        f"{subject} never {'falls' if way == 'up' else 'rises'} as {name!r} grows."
+        for name, way in tree.origin.options.get("monotone", {}).items()
+    ]
+
+
 def _describe_fit(tree: Tree) -> str:
     whole = tree.nodes[0].stats
     error, baseline = training_rmse(tree), math.sqrt(whole.impurity / whole.rows)
@@ -77,6 +94,19 @@ def _describe_fit(tree: Tree) -> str:
         f"{baseline:,.6g} for always answering the mean. For the error on new rows, "
         "run `treegen evaluate`."
     )
+
+
+def _describe_outliers(examples: Examples | None) -> list[str]:
+    if examples is None:
+        return []
+    labels = examples.labels
+    if not len(far := labels[labels != tamed(labels)]):
+        return []
+    return [
+        f"{counted(len(far), 'label lies', 'labels lie')} far outside the rest, such "
+        f"as {spell(far[np.abs(far).argmax()].item())}. They count in full in the "
+        "answers, so mend any that is a mistake."
+    ]
 
 
 def _describe_one_answer(tree: Tree, answer: int) -> str:
@@ -89,12 +119,12 @@ def _describe_one_answer(tree: Tree, answer: int) -> str:
     shown = tree.node_is_leaf & (rows >= _WORTH_SHOWING * rows[0])
     best = int(np.where(shown, tree.node_probabilities[:, label], -1).argmax())
     rate = Support(tree, str).rate(as_counts(tree.nodes[best].stats), label)
-    recall = shlex.quote(f"{spell(tree.classes[label])}=0.8")
+    recall = option("recall", {tree.classes[label]: 0.8})
     return (
         f"{start}, yet the segments differ. The best has {counted(rows[best])}, {rate}:"
         f"\n  {node_rules(tree, brief=True)[best]}\n"
-        f"To rank rows, add --proba. To catch 80% of {tree.classes[label]!r}, add "
-        f"--recall {recall}."
+        f"To rank rows, add {option('proba', True)}. To catch 80% of "
+        f"{tree.classes[label]!r}, add {recall}."
     )
 
 

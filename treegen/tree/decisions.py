@@ -1,7 +1,6 @@
 """Choosing each leaf's label by a threshold on its probability."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -9,14 +8,16 @@ from typing import Any, cast
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.cells import spell
 from treegen.columns.names import find_class
 from treegen.errors import TreegenError
 from treegen.tree.answers import as_class
+from treegen.tree.class_weights import expected_rates
 from treegen.tree.ensemble import Cutoff, Ensemble, Model, SomeModel
 from treegen.tree.floats import last_passing
-from treegen.tree.model import Tree
+from treegen.tree.model import Label, Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import (
     PerClass,
@@ -24,41 +25,59 @@ from treegen.tree.per_class import (
 
 Shares = Mapping[Any, float]
 
-# Splits were chosen to look good on the training rows, so their plain counts promise
-# more recall than new rows get. This much chi-square per branch is put down to luck.
-_CHANCE_GAIN = 4
-# In standard errors: about nine samples of new rows in ten then reach the recall.
-_MARGIN = 1.3
+# A tree sets classes further apart on its training rows than on new ones. So each rate
+# moves toward the average, by this times the square root of the leaves for each row of
+# the class.
+_OPTIMISM = 0.15
+# In standard errors: about 19 samples of new rows in 20 then reach the recall.
+_MARGIN = 2
 
 
 def decide(
-    tree: SomeModel, threshold: Shares | None = None, recall: Shares | None = None
+    model: SomeModel,
+    threshold: Shares | None = None,
+    recall: Shares | None = None,
+    positive: Label | None = None,
 ) -> SomeModel:
-    """The tree with other labels and the same probabilities.
+    """The model with other labels and the same probabilities.
 
     A leaf answers a label of `threshold` where its probability is at least the one
     given, and otherwise the likeliest of the other labels. `recall` names one label,
-    and chooses its threshold so that new rows reach that recall.
+    and chooses its threshold so that new rows reach that recall. `positive` names the
+    class that reports are about.
     """
     check_decision(threshold, recall)
-    if not threshold and not recall:
-        return tree
-    option, given = ("--recall", recall) if recall else ("--threshold", threshold or {})
-    tree.require_classes(option)
-    cuts = {find_class(name, tree.classes, option): x for name, x in given.items()}
-    typed = [
-        f"{option} {shlex.quote(f'{spell(tree.classes[at])}={x:g}')}"
-        for at, x in cuts.items()
-    ]
-    kept = [
-        o for o in tree.origin.options if not o.startswith(("--threshold", "--recall"))
-    ]
-    origin = replace(tree.origin, options=(*kept, *typed))
-    if isinstance(tree, Ensemble):
-        decided: Model = replace(tree, cutoff=_cutoff(tree, cuts, bool(recall)))
-    else:
-        decided = _relabelled(tree, cuts, bool(recall))
-    return cast(SomeModel, replace(decided, origin=origin))
+    decided: Model = model
+    if positive is not None:
+        at = _find_class(model, positive, "positive")
+        options = {**model.origin.options, "positive": spell(model.classes[at])}
+        decided = replace(
+            model, positive=at, origin=replace(model.origin, options=options)
+        )
+    if threshold or recall:
+        keyword, given = (
+            ("recall", recall) if recall else ("threshold", threshold or {})
+        )
+        cuts = {_find_class(model, name, keyword): x for name, x in given.items()}
+        if isinstance(decided, Ensemble):
+            decided = replace(decided, cutoff=_cutoff(decided, cuts, bool(recall)))
+        else:
+            decided = _relabelled(decided, cuts, bool(recall))
+        options = {
+            name: value
+            for name, value in decided.origin.options.items()
+            if name not in ("threshold", "recall")
+        }
+        options[keyword] = {
+            spell(model.classes[at]): float(x) for at, x in cuts.items()
+        }
+        decided = replace(decided, origin=replace(decided.origin, options=options))
+    return cast(SomeModel, decided)
+
+
+def _find_class(model: Model, label: Label, keyword: str) -> int:
+    model.require_classes(option(keyword))
+    return find_class(label, model.classes, option(keyword))
 
 
 def _relabelled(tree: Tree, cuts: Mapping[int, float], recall: bool) -> Tree:
@@ -78,15 +97,16 @@ def _cutoff(ensemble: Ensemble, cuts: Mapping[int, float], recall: bool) -> Cuto
     """The raw score at which one of two classes reaches its threshold."""
     if recall:
         raise TreegenError(
-            "--recall needs the training rows, which an ensemble does not record. "
-            "Give --threshold."
+            f"{option('recall')} needs the training rows, which an ensemble does not "
+            f"record. Give {option('threshold')}."
         )
-    ensemble.require_probabilities("--threshold")
+    ensemble.require_probabilities(option("threshold"))
     by_own_score = ensemble.n_scores == 1 or ensemble.link == "identity"
     if len(ensemble.classes) > 2 or len(cuts) > 1 or not by_own_score:
         raise TreegenError(
-            "For an ensemble, --threshold takes one label of a binary classifier. "
-            "Otherwise, compare the probabilities that --proba gives."
+            f"For an ensemble, {option('threshold')} takes one label of a binary "
+            "classifier. Otherwise, compare the probabilities that "
+            f"{option('proba', True)} gives."
         )
     ((label, least),) = cuts.items()
     falls = ensemble.n_scores == 1 and label == 0
@@ -99,51 +119,39 @@ def _cutoff(ensemble: Ensemble, cuts: Mapping[int, float], recall: bool) -> Cuto
 
 
 def check_decision(threshold: Any, recall: Any) -> None:
-    for option, given in (("--threshold", threshold), ("--recall", recall)):
+    for keyword, given in (("threshold", threshold), ("recall", recall)):
         if given is not None and not (
             isinstance(given, Mapping)
             and all(isinstance(x, Real) and 0 < float(x) <= 1 for x in given.values())
         ):
             raise TreegenError(
-                f"{option} takes a label and a share above 0 and up to 1, such as "
-                f"yes=0.8, not {given!r}."
+                f"{option(keyword)} takes a label and a share above 0 and up to 1, as "
+                f"in {option(keyword, {'yes': 0.8})}, not {given!r}."
             )
     if recall and (threshold or len(recall) > 1):
         raise TreegenError(
-            "--recall takes one label, and no --threshold beside it: another label's "
-            "threshold could take its rows away."
+            f"{option('recall')} takes one label, and no {option('threshold')} beside "
+            "it: another label's threshold could take its rows away."
         )
 
 
 def threshold_for_recall(tree: Tree, label: int, recall: float) -> float:
     """The highest probability at which the leaves hold enough of the label's rows."""
-    leaves, counts = tree.node_is_leaf, tree.node_counts
-    n_rows = counts[0, label]
+    leaves, counts = np.flatnonzero(tree.node_is_leaf), tree.node_counts
+    n_rows, rows = counts[0, label], counts.sum(axis=1)
     if not n_rows:
         raise TreegenError(f"No training row has the label {tree.classes[label]!r}.")
-    probabilities = tree.node_probabilities[leaves, label]
-    order = np.argsort(-probabilities, kind="stable")
-    expected = (_shrunk_rates(tree, label) * counts.sum(axis=1))[leaves]
-    reached = np.cumsum(expected[order]) / expected.sum()
+    rates = expected_rates(tree, leaves)[:, label]
+    pull = min(_OPTIMISM * math.sqrt(len(leaves) / n_rows), 1)
+    expected = (rates + pull * (n_rows / rows[0] - rates)) * rows[leaves]
+    probabilities = tree.probabilities_at(leaves)[:, label]
+    thresholds, places = np.unique(probabilities, return_inverse=True)
+    reached = np.cumsum(np.bincount(places, expected)[::-1]) / expected.sum()
     errors = np.sqrt(np.maximum(reached * (1 - reached), 0) / n_rows)
+    # Flagging every row is of no use, so the margin alone never asks for that.
+    errors[-2:] = 0
     enough = reached - _MARGIN * errors >= recall
-    return float(probabilities[order[enough.argmax() if enough.any() else -1]])
-
-
-def _shrunk_rates(tree: Tree, label: int) -> Floats:
-    """Each node's share of the label, pulled toward those of its ancestors."""
-    counts = tree.node_counts
-    rows = counts.sum(axis=1)
-    rates = counts[:, label] / np.where(rows > 0, rows, 1)
-    shrunk: Floats = rates.copy()
-    for at, node in enumerate(tree.nodes):
-        if not isinstance(node, Leaf):
-            children = list(node.children)
-            spread = rows[children] @ (rates[children] - rates[at]) ** 2
-            luck = _CHANCE_GAIN * (len(children) - 1) * rates[at] * (1 - rates[at])
-            belief = 1 - luck / spread if spread > luck else 0.0
-            shrunk[children] = shrunk[at] + belief * (rates[children] - rates[at])
-    return np.maximum(shrunk, 0)
+    return float(thresholds[::-1][enough.argmax() if enough.any() else -1])
 
 
 def _label(probabilities: PerClass, cuts: Mapping[int, float]) -> int:

@@ -58,6 +58,7 @@ class Ensemble(Predictor):
     # Without one, the first of the highest scores gives the label.
     cutoff: Cutoff | None = None
     origin: Origin = field(default_factory=Origin)
+    positive: int | None = None
 
     noun = "ensemble"
     unseen = "fallback"

@@ -1,5 +1,6 @@
 """Bringing the JSON of an older tree format up to date, one version at a time."""
 
+import shlex
 from collections.abc import Callable
 from typing import Any
 
@@ -19,4 +20,27 @@ def _from_1(document: Document) -> Document:
     return {**document, "task": "classification"}
 
 
-_FROM_VERSION: dict[int, Callable[[Document], Document]] = {1: _from_1}
+def _from_2(document: Document) -> Document:
+    """Format 2 had no `positive`, and held options as the text of a command line."""
+    origin = document["origin"]
+    options: dict[str, Any] = {}
+    for text in origin.get("options", ()):
+        flag, *words = shlex.split(text)
+        name, value = flag.removeprefix("--").replace("-", "_"), " ".join(words)
+        key, equals, item = value.rpartition("=")
+        if name == "no_prune":
+            options["prune"] = False
+        elif name in ("ignore", "keep", "categorical"):
+            options.setdefault(name, []).append(value)
+        elif name in ("max_leaves", "max_depth", "min_leaf"):
+            options[name] = int(value)
+        elif name in ("class_weight", "threshold", "recall") and equals:
+            options.setdefault(name, {})[key] = float(item)
+        elif name == "monotone":
+            options.setdefault(name, {})[key] = item
+        else:
+            options[name] = value
+    return {**document, "positive": None, "origin": {**origin, "options": options}}
+
+
+_FROM_VERSION: dict[int, Callable[[Document], Document]] = {1: _from_1, 2: _from_2}

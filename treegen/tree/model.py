@@ -1,7 +1,7 @@
 """The tree: what learners make and backends read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -32,9 +32,8 @@ class Origin:
     # A file or table name, with no folder, host or password.
     source: str = ""
     rows: int = 0
-    # The algorithm, then each option that differs from its default, as typed on a
-    # command line.
-    options: tuple[str, ...] = ()
+    # By keyword: the algorithm, then each option that differs from its default.
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     # The SQL dialect of the engine that held the table. It is the default for SQL.
     dialect: str = ""
     # The code page that training read, given or detected, and its `--sheet`.
@@ -61,6 +60,8 @@ class Predictor:
     label: str
     classes: tuple[Label, ...]
     unseen: Unseen
+    # The position in `classes` of the one that `--positive` named, if it was given.
+    positive: int | None
 
     @property
     def task(self) -> Task:
@@ -94,6 +95,7 @@ class Tree(Predictor):
     classes: tuple[Label, ...]
     unseen: Unseen = "fallback"
     origin: Origin = Origin()
+    positive: int | None = None
 
     noun = "tree"
 
@@ -124,10 +126,14 @@ class Tree(Predictor):
         return interpreter.route(self, *interpreter.read_rows(self, rows))
 
     def predict(self, rows: Any, *, threshold: Any = None, recall: Any = None) -> Array:
-        """One label or number per row. Where the tree abstains: None, or NaN."""
+        """One label or number per row. Where the tree abstains: None, or NaN.
+
+        It reads only the columns that labels depend on, as generated code does.
+        """
         from treegen.tree.decisions import decide
 
-        return decide(self, threshold, recall).node_predictions[self.apply(rows)]
+        tree = decide(self, threshold, recall).label_tree
+        return tree.node_predictions[tree.apply(rows)]
 
     def predict_proba(self, rows: Any) -> Floats:
         """One column per entry of `classes`. NaN where the tree abstains."""
@@ -210,6 +216,12 @@ class Tree(Predictor):
         from treegen.tree.simplify import simplify
 
         return simplify(self)
+
+    @property
+    def probability_columns(self) -> list[str]:
+        """The names of the columns that change probabilities, but never a label."""
+        for_labels = {column.name for column in self.label_tree.columns}
+        return [c.name for c in self.columns if c.name not in for_labels]
 
     def _repr_svg_(self) -> str:
         """What a notebook shows."""

@@ -73,3 +73,9 @@ def as_counts(stats: Stats) -> ClassCounts:
     """For code that only classification trees reach."""
     assert isinstance(stats, ClassCounts)
     return stats
+
+
+def as_moments(stats: Stats) -> Moments:
+    """For code that only trees of numbers reach."""
+    assert isinstance(stats, Moments)
+    return stats

@@ -31,7 +31,7 @@ from treegen.tree.validation import validate
 from treegen.wording import to_json
 
 FORMAT = "treegen-tree"
-VERSION = 2
+VERSION = 3
 _OF_THE_SUM = ("start", "precision", "scale", "divisor", "offset", "link", "slope")
 _SIGNATURE = re.compile(
     rb'"format":\s*"treegen-tree"|\A\s*{(?!.*}\s*\n{).*"nodes":\s*\[', re.DOTALL
@@ -80,6 +80,7 @@ def dumps(tree: Model) -> str:
         "label": tree.label,
         "task": tree.task,
         "classes": tree.classes,
+        "positive": tree.positive,
         "unseen": tree.unseen,
         "origin": _changed_fields(
             tree.origin, Origin(), "source", "rows", "options", "dialect"
@@ -127,7 +128,7 @@ def loads(data: str | bytes, name: str = "The text") -> Model:
         validate(tree)
     except KeyError as error:
         raise TreegenError(f"{name} is damaged: it lacks the field {error}.") from None
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, TypeError, AttributeError) as error:
         raise TreegenError(f"{name} is damaged: {error}.") from None
     return tree
 
@@ -183,10 +184,11 @@ def _model(document: dict[str, Any]) -> Model:
         "columns": tuple(map(_column, _each(document["columns"], dict))),
         "label": _typed(document["label"], str),
         "classes": classes,
+        "positive": _typed(document["positive"], int, NoneType),
         "origin": Origin(
             _typed(origin["source"], str),
             _typed(origin["rows"], int),
-            _each(origin["options"], str),
+            _options(origin["options"]),
             _typed(origin["dialect"], str),
             _typed(origin["encoding"], str),
             _typed(origin["sheet"], str),
@@ -219,6 +221,16 @@ def _model(document: dict[str, Any]) -> Model:
         else Cutoff(_typed(cutoff["score"], int), _float(cutoff["value"])),
         **shared,
     )
+
+
+def _options(stored: Any) -> dict[str, Any]:
+    """They mostly serve as text, but some are read again."""
+    json.dumps(_typed(stored, dict), ensure_ascii=False, allow_nan=False).encode()
+    for name in ("weight", "count"):
+        _typed(stored.get(name, ""), str)
+    if (weights := stored.get("class_weight", "balanced")) != "balanced":
+        _floats(list(_typed(weights, dict).values()))
+    return dict(stored)
 
 
 def _nodes(holder: dict[str, Any], n_classes: int) -> tuple[Node, ...]:

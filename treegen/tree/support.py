@@ -1,7 +1,7 @@
 """The training rows behind a leaf's answer, in words, for comments and views."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from treegen.columns.cells import spell
 from treegen.tree.answers import ClassAnswer, as_class
@@ -14,8 +14,18 @@ from treegen.wording import counted, percent, rounded
 _RARE_SHARE, _ROWS_FOR_RATES = 1 / 3, 50
 
 
-def rare_class(tree: Tree) -> int | None:
+def rarest(class_rows: Sequence[float]) -> int:
+    """The position of the class with the fewest rows above 0. The last wins a tie."""
+    return min(
+        range(len(class_rows)), key=lambda at: (not class_rows[at], class_rows[at], -at)
+    )
+
+
+def reported_class(tree: Tree) -> int | None:
+    """The class whose rate describes a leaf: the positive one, or else a rare one."""
     stats = tree.nodes[0].stats
+    if tree.positive is not None and as_counts(stats).weights[tree.positive]:
+        return tree.positive
     if not isinstance(stats, ClassCounts) or len(stats.weights) != 2:
         return None
     smaller = 1 - stats.majority
@@ -52,7 +62,7 @@ class Support:
 
     def __init__(self, tree: Tree, errors: Callable[[float], str]) -> None:
         """`errors` words a number of errors, or gives nothing."""
-        self.tree, self.errors, self.rare = tree, errors, rare_class(tree)
+        self.tree, self.errors, self.rare = tree, errors, reported_class(tree)
 
     def __call__(self, leaf: Leaf) -> str:
         return ", ".join(filter(None, (counted(leaf.stats.rows), self.detail(leaf))))

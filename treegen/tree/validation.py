@@ -30,6 +30,10 @@ def validate(tree: Model) -> None:
     _need(_distinct(tree.classes), "a class is listed twice")
     _need(_distinct(tuple(c.name for c in tree.columns)), "two columns share a name")
     _need(0 <= tree.origin.rows < 2**63, "its number of rows is out of range")
+    _need(
+        tree.positive in (None, *range(len(tree.classes))),
+        "its positive class is not one of its classes",
+    )
     for column in tree.columns:
         _check_column(column)
     if isinstance(tree, Ensemble):

@@ -10,7 +10,7 @@ from itertools import accumulate
 from treegen.tree.model import Tree
 from treegen.views.colours import tint
 from treegen.views.lettering import text_width, wrap, wrap_list
-from treegen.views.outline import Item, legend, outline, plain, routes_note, size_of
+from treegen.views.outline import Item, legend, outline, plain, size_of
 from treegen.views.placement import spread
 from treegen.views.shapes import (
     MUTED,
@@ -62,7 +62,7 @@ class _Piece:
         return cls(item, heading, card, values, dots, tag)
 
 
-def draw(tree: Tree, title: str, depth: int | None) -> Picture:
+def draw(tree: Tree, title: str, note: str, depth: int | None) -> Picture:
     pieces = [_Piece.of(item) for item in outline(tree, depth)]
     children = [piece.item.children for piece in pieces]
     # `across` is the axis along which siblings lie: 0 for x, 1 for y.
@@ -77,7 +77,7 @@ def draw(tree: Tree, title: str, depth: int | None) -> Picture:
 
     picture = Picture(title or f"Decision tree for {plain(tree.label)}")
     picture.width = max(width, _LEAST_WIDTH) + 2 * _MARGIN
-    top = _draw_heading(picture, tree, title, pieces) + 22
+    top = _draw_heading(picture, tree, title, note, pieces) + 22
     left = (picture.width - width) / 2
 
     def point(at: int, along: float) -> Point:
@@ -166,20 +166,20 @@ def _dot(left: float, middle: float, kind: str) -> Box:
 
 
 def _draw_heading(
-    picture: Picture, tree: Tree, title: str, pieces: list[_Piece]
+    picture: Picture, tree: Tree, title: str, note: str, pieces: list[_Piece]
 ) -> float:
     """The title and the legend. Returns where they end."""
     room = min(picture.width, _MOST_WIDTH) - 2 * _MARGIN
     lines = wrap(picture.title, _TITLE, room)
     top = picture.write(_MARGIN, _MARGIN - 6, lines, _TITLE)
     top = picture.write(_MARGIN, top, wrap(size_of(tree), _NOTE, room), _NOTE)
-    if note := routes_note(tree):
+    if note:
         top = picture.write(_MARGIN, top, wrap(note, _NOTE, room), _NOTE)
 
     keys: list[tuple[Box, str, Font]] = []
-    for colour, meaning, note in legend(tree, _CLASSES_IN_LEGEND):
+    for colour, meaning, remark in legend(tree, _CLASSES_IN_LEGEND):
         name, *cut = wrap(meaning, _TAG, 300)
-        words = f"{name}{'…' * bool(cut)} ({note})"
+        words = f"{name}{'…' * bool(cut)} ({remark})"
         keys.append((Box(0, -5.5, 11, 11, colour, radius=3), words, _TAG))
     if (rest := len(tree.classes) - _CLASSES_IN_LEGEND) > 0:
         keys.append((Box(0, 0, 0, 0, PAPER), f"and {rest:,} more", _NOTE))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.files import FilePath
 
@@ -19,13 +20,13 @@ def choose_format(format: str | None, output: FilePath | None) -> str:
     if format is not None:
         if format not in FORMATS:
             raise TreegenError(
-                f"--format is one of {', '.join(FORMATS)}, not {format!r}."
+                f"{option('format')} is one of {', '.join(FORMATS)}, not {format!r}."
             )
         return format
     suffix = Path(output or "").suffix.lower()
     if suffix and suffix not in _BY_SUFFIX:
         raise TreegenError(
             f"A tree cannot be shown as {suffix}. Name the file .svg, .png, .html, "
-            ".csv, .xlsx, .txt, .mmd or .dot, or give --format."
+            f".csv, .xlsx, .txt, .mmd or .dot, or give {option('format')}."
         )
     return _BY_SUFFIX.get(suffix, "text")

@@ -19,6 +19,7 @@ from treegen.tree.rules import (
     shorter_list,
     usual_route,
 )
+from treegen.tree.simplify import simplify, whole
 from treegen.tree.statistics import Moments
 from treegen.tree.support import Support
 from treegen.views.colours import Colours, class_colour, scale_colour
@@ -164,7 +165,10 @@ def _heading(tree: Tree, node: Node) -> str:
 
 def plain(value: Prediction) -> str:
     """A name that stands by itself, in quotes only if some of it would not show."""
-    text = rounded(value, 4) if isinstance(value, float) else spell(value)
+    text = spell(value)
+    if isinstance(value, float):
+        # A learned answer is short already, and is shown as the code gives it.
+        text = rounded(value, 7 if float(f"{value:.7g}") == value else 4)
     return text if text.isprintable() and text and text == text.strip() else repr(text)
 
 
@@ -194,3 +198,28 @@ def size_of(tree: Tree) -> str:
 def routes_note(tree: Tree) -> str:
     """What becomes of the values that no branch mentions."""
     return f"{usual_route(tree)} {_ABSTAINING * tree.abstains}".strip()
+
+
+def view_note(shown: Tree, learned: Tree, depth: int | None = None) -> str:
+    """What a view of `shown` leaves out of the `learned` tree, and `routes_note`."""
+    sentences = []
+    if shown.n_leaves < simplify(learned, whole).n_leaves:
+        sentences.append(
+            f"The tree has {learned.n_leaves:,} segments, and this view merges those "
+            "that give the same label."
+        )
+        if names := learned.probability_columns:
+            sentences.append(f"Their probabilities also depend on {_listed(names)}.")
+    splits = zip(shown.nodes, shown.node_depths, strict=True)
+    in_view = {
+        node.column
+        for node, level in splits
+        if not isinstance(node, Leaf) and (depth is None or level <= depth)
+    }
+    if below := [c.name for at, c in enumerate(shown.columns) if at not in in_view]:
+        sentences.append(f"Further down, the tree also tests {_listed(below)}.")
+    return " ".join([*sentences, routes_note(shown)]).strip()
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(quoted, names))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from treegen.tree.model import Tree
 from treegen.tree.statistics import Moments, as_counts
-from treegen.tree.support import rare_class, rows_right, training_rmse
+from treegen.tree.support import reported_class, rows_right, training_rmse
 from treegen.views.outline import plain
 from treegen.views.segments import segments
 from treegen.wording import amount, percent, rounded
@@ -54,7 +54,7 @@ def training_fit(tree: Tree) -> str:
 
 def risks(tree: Tree) -> Risks | None:
     """The segments by their rate of the rare class, if there is one."""
-    label = rare_class(tree)
+    label = reported_class(tree)
     if label is None or tree.n_leaves == 1:
         return None
     table = sorted((s for s in segments(tree) if s["rows"]), key=lambda s: -s["rate"])

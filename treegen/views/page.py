@@ -6,15 +6,15 @@ from typing import Any
 from treegen.backends.generate import generate
 from treegen.backends.rendering import render
 from treegen.columns.cells import read_cell
-from treegen.columns.schema import Column, Kind
+from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, ThresholdSplit
-from treegen.tree.regions import Subset
-from treegen.tree.rules import node_conditions
+from treegen.tree.regions import Subset, regions
+from treegen.tree.rules import node_conditions, shorter_list
 from treegen.tree.statistics import Moments, Stats
 from treegen.views.importance import importances
-from treegen.views.outline import Item, legend, outline, plain, routes_note, size_of
+from treegen.views.outline import Item, legend, outline, plain, size_of
 from treegen.views.overview import purpose, risks, training_fit
 from treegen.wording import amount, percent
 
@@ -22,10 +22,10 @@ _DAY = 86400
 
 
 def page(
-    shown: Tree, learned: Tree, title: str, dialect: str | None, proba: bool
+    shown: Tree, learned: Tree, title: str, note: str, dialect: str | None, proba: bool
 ) -> str:
     """The page shows one tree, and holds the code for the one that was learned."""
-    shares = importances(shown)
+    shares = importances(learned)
     conditions: dict[str, int] = {}
     nodes = _nodes(shown, conditions)
     sql_options = {"dialect": dialect, "select_from": "your_table" if proba else None}
@@ -35,7 +35,7 @@ def page(
         purpose=purpose(shown, list(shares)),
         fit=training_fit(shown),
         facts=[size_of(shown), *filter(None, [shown.origin.source])],
-        note=routes_note(shown),
+        note=note,
         legend=legend(shown),
         has_classes=bool(shown.classes),
         risks=risks(learned),
@@ -79,12 +79,23 @@ def _column(tree: Tree, at: int) -> dict[str, Any]:
             and not node.tests_only_missing
         )
     elif not column.kind.is_ordered:
-        fields["values"] = _choices(column)
+        fields["values"] = _choices(tree, at)
     return fields
 
 
-def _choices(column: Column) -> list[tuple[str, float]]:
-    return [(plain(value), read_cell(column, value)) for value in column.values]
+def _choices(tree: Tree, at: int) -> list[tuple[str, float]]:
+    """The values that some test names. The rest may be private, and all act alike."""
+    column = tree.columns[at]
+    tests = {region[at] for _, region in regions(tree) if at in region}
+    named = {
+        value
+        for test in tests
+        if isinstance(test, Subset)
+        for value in shorter_list(column, test.codes)[0]
+    }
+    choices = [(plain(v), read_cell(column, v)) for v in column.values if v in named]
+    others = [read_cell(column, v) for v in column.values if v not in named]
+    return choices + [("(another known value)", code) for code in others[:1]]
 
 
 def _nodes(tree: Tree, numbers: dict[str, int]) -> list[dict[str, Any]]:

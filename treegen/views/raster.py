@@ -18,6 +18,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.views.lettering import FAMILY, has_glyph, text_width
 from treegen.views.shapes import PAPER, Box, Font, Picture
@@ -43,7 +44,7 @@ def png(picture: Picture) -> bytes:
     if scale < _LEAST_SCALE:
         raise TreegenError(
             "This tree is too large to read in a PNG file. Write .svg or .html, or "
-            "draw its top with --depth."
+            f"draw its top with {option('depth')}."
         )
     size = math.ceil(picture.width * scale), math.ceil(picture.height * scale)
     renderer: Any = RendererAgg(*size, 72 * scale)  # type: ignore[no-untyped-call]

@@ -17,7 +17,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.rules import node_rules
 from treegen.tree.statistics import Moments, as_counts
-from treegen.tree.support import rare_class
+from treegen.tree.support import reported_class
 from treegen.views.outline import plain, routes_note
 
 Segment = dict[str, Any]
@@ -33,7 +33,7 @@ _RULE_WIDTH, _WIDTH = 80, 13
 
 def segments(tree: Tree) -> list[Segment]:
     """A figure that has no value, such as the rate among no rows, is None."""
-    total, rare = tree.nodes[0].stats, rare_class(tree)
+    total, rare = tree.nodes[0].stats, reported_class(tree)
     table: list[Segment] = []
     for leaf, rule in zip(tree.nodes, node_rules(tree, brief=True), strict=True):
         if not isinstance(leaf, Leaf):

@@ -5,17 +5,18 @@ from itertools import accumulate
 from numbers import Integral
 from typing import Any
 
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.files import FilePath, replacing
 from treegen.tree.answers import without_probabilities
 from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Ensemble, Model
-from treegen.tree.model import Tree, fitted_tree
+from treegen.tree.model import Label, Tree, fitted_tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.simplify import simplify, whole
 from treegen.views import text
 from treegen.views.formats import choose_format
-from treegen.views.outline import outline
+from treegen.views.outline import outline, view_note
 from treegen.views.summary import member_tree, summary
 
 _NODES_IN_A_NOTEBOOK = 60
@@ -34,6 +35,7 @@ def show(
     member: int | None = None,
     threshold: Shares | None = None,
     recall: Shares | None = None,
+    positive: Label | None = None,
 ) -> Any:
     """Write a view of the tree to `output`, or else return it: text, or bytes.
 
@@ -47,20 +49,24 @@ def show(
     if isinstance(tree, Ensemble) and member is None:
         if format != "text" or depth is not None or proba:
             tree.refuse("Any view but the summary")
-        return _delivered(summary(decide(tree, threshold, recall), title), output)
+        return _delivered(
+            summary(decide(tree, threshold, recall, positive), title), output
+        )
     if isinstance(tree, Ensemble):
         tree = member_tree(tree, member)
     elif member is not None:
-        raise TreegenError("--member is for an ensemble, and this is a single tree.")
+        raise TreegenError(
+            f"{option('member')} is for an ensemble, and this is a single tree."
+        )
     if not isinstance(tree, Tree):
         raise TreegenError(
             "`show` takes a tree, from `treegen.train` or `treegen.load`."
         )
     title = "".join(letter if letter.isprintable() else " " for letter in title)
     if proba:
-        tree.require_classes("--proba")
+        tree.require_classes(option("proba", True))
     tree, key = (
-        decide(tree, threshold, recall),
+        decide(tree, threshold, recall, positive),
         whole if proba else without_probabilities,
     )
     shown = (
@@ -68,20 +74,21 @@ def show(
         if merge
         else tree.with_leaves(lambda _, leaf: Leaf(key(leaf.answer), leaf.stats))
     )
+    note = view_note(shown, tree, depth)
     view: str | bytes
     if format == "html":
         from treegen.views.page import page
 
-        view = page(shown, tree, title, dialect, proba)
+        view = page(shown, tree, title, note, dialect, proba)
     elif format in ("csv", "xlsx"):
         view = _table(tree, title, format)
     elif format == "rules":
-        view = text.rules(shown, title)
+        view = text.rules(shown, title, note)
     elif format in ("svg", "png"):
-        view = _picture(shown, title, depth, format)
+        view = _picture(shown, title, note, depth, format)
     else:
         writers = {"text": text.indented, "mermaid": text.mermaid, "dot": text.dot}
-        view = writers[format](shown, title, depth)
+        view = writers[format](shown, title, note, depth)
     return _delivered(view, output)
 
 
@@ -95,14 +102,18 @@ def _delivered(view: str | bytes, output: FilePath | None) -> Any:
 
 def check_options(format: str, depth: int | None, dialect: str | None) -> None:
     if depth is not None and not (isinstance(depth, Integral) and depth >= 0):
-        raise TreegenError(f"--depth takes a whole number from 0 up, not {depth!r}.")
+        raise TreegenError(
+            f"{option('depth')} takes a whole number from 0 up, not {depth!r}."
+        )
     if depth is not None and format in ("rules", "csv", "xlsx", "html"):
         raise TreegenError(
             f"The {format} format always holds the whole tree. To learn a smaller "
-            "one, give --max-depth in place of --depth."
+            f"one, give {option('max_depth')} in place of {option('depth')}."
         )
     if dialect is not None and format != "html":
-        raise TreegenError("--dialect is for the SQL in an HTML page: -o report.html.")
+        raise TreegenError(
+            f"{option('dialect')} is for the SQL in an HTML page, such as report.html."
+        )
 
 
 def notebook_svg(tree: Tree) -> str:
@@ -110,8 +121,8 @@ def notebook_svg(tree: Tree) -> str:
     shown = tree.label_tree
     by_level = Counter(item.depth for item in outline(shown))
     totals = accumulate(by_level[level] for level in range(len(by_level)))
-    depth = sum(total <= _NODES_IN_A_NOTEBOOK for total in totals) - 1
-    return str(_picture(shown, "", max(depth, 1), "svg"))
+    depth = max(sum(total <= _NODES_IN_A_NOTEBOOK for total in totals) - 1, 1)
+    return str(_picture(shown, "", view_note(shown, tree, depth), depth, "svg"))
 
 
 def _table(tree: Tree, title: str, format: str) -> str | bytes:
@@ -120,10 +131,12 @@ def _table(tree: Tree, title: str, format: str) -> str | bytes:
     return as_csv(tree) if format == "csv" else as_workbook(tree, title)
 
 
-def _picture(tree: Tree, title: str, depth: int | None, format: str) -> str | bytes:
+def _picture(
+    tree: Tree, title: str, note: str, depth: int | None, format: str
+) -> str | bytes:
     from treegen.views.drawing import draw
 
-    picture = draw(tree, title, depth)
+    picture = draw(tree, title, note, depth)
     if format == "png":
         from treegen.views.raster import png
 

@@ -2,6 +2,7 @@
 
 from numbers import Integral
 
+from treegen.advice import option
 from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.tree.ensemble import Ensemble
@@ -40,7 +41,7 @@ def member_tree(ensemble: Ensemble, number: object) -> Tree:
     count = len(ensemble.members)
     if not isinstance(number, Integral) or not 1 <= int(number) <= count:
         raise TreegenError(
-            f"--member takes a number from 1 to {count:,}, not {number!r}."
+            f"{option('member')} takes a number from 1 to {count:,}, not {number!r}."
         )
     return simplify(
         ensemble.one_value_per_leaf().trees[int(number) * ensemble.width - 1]

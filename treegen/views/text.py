@@ -15,7 +15,6 @@ from treegen.views.outline import (
     leaf_details,
     outline,
     plain,
-    routes_note,
 )
 from treegen.wording import counted, percent
 
@@ -23,7 +22,7 @@ _VALUES_ON_AN_EDGE = 24
 _EDGE_WIDTH, _NOTE_WIDTH = 30, 80
 
 
-def indented(tree: Tree, title: str, depth: int | None) -> str:
+def indented(tree: Tree, title: str, note: str, depth: int | None) -> str:
     items = outline(tree, depth)
     last = {item.children[-1] for item in items if item.children}
     lines, margins = [], [""]
@@ -36,10 +35,10 @@ def indented(tree: Tree, title: str, depth: int | None) -> str:
         answer = f" → {item.heading}" if item.is_leaf else ""
         counts = f"  ({item.counts})" if at == 0 or not item.children else ""
         lines.append(line + answer + counts)
-    return _page(tree, title, "\n".join(lines))
+    return _page(title, "\n".join(lines), note)
 
 
-def rules(tree: Tree, title: str) -> str:
+def rules(tree: Tree, title: str, note: str) -> str:
     """One rule for each leaf, those that cover the most rows first."""
     total = tree.nodes[0].stats.rows
     pairs = zip(tree.nodes, node_conditions(tree, brief=True), strict=True)
@@ -51,10 +50,10 @@ def rules(tree: Tree, title: str) -> str:
         said = plain(value) if isinstance(value, float) else quoted(value)
         figures = _figures(leaf, total, detail(leaf))
         lines.append(f"{test} {quoted(tree.label)} = {said}  [{figures}]")
-    return _page(tree, title, "\n".join(lines))
+    return _page(title, "\n".join(lines), note)
 
 
-def mermaid(tree: Tree, title: str, depth: int | None) -> str:
+def mermaid(tree: Tree, title: str, note: str, depth: int | None) -> str:
     def label(*lines: str) -> str:
         # An entity code is the one escape that Mermaid has.
         safe = (re.sub(r"[^\w ,.≤≥-]|__", _entities, line) for line in lines)
@@ -77,15 +76,18 @@ def mermaid(tree: Tree, title: str, depth: int | None) -> str:
         f"    n{parent} -->|{label(*words)}| n{child}"
         for parent, child, words in _edges(items)
     ]
-    if note := textwrap.wrap(routes_note(tree), _EDGE_WIDTH):
-        lines += [f"    note[{label(*note)}]", "    style note fill:none,stroke:none"]
+    if wrapped := textwrap.wrap(note, _EDGE_WIDTH):
+        lines += [
+            f"    note[{label(*wrapped)}]",
+            "    style note fill:none,stroke:none",
+        ]
     for shown, colour in enumerate(colours):
         style = f"fill:{tint(colour, 0.2)},stroke:{colour},color:#000"
         lines.append(f"    classDef class{shown} {style}")
     return "\n".join(lines) + "\n"
 
 
-def dot(tree: Tree, title: str, depth: int | None) -> str:
+def dot(tree: Tree, title: str, note: str, depth: int | None) -> str:
     def label(*lines: str) -> str:
         # Graphviz reads HTML entities even in a plain string.
         safe = (re.sub(r'["\\]', r"\\\g<0>", x).replace("&", "&amp;") for x in lines)
@@ -104,8 +106,8 @@ def dot(tree: Tree, title: str, depth: int | None) -> str:
         paint = f'color="{colour}", fillcolor="{tint(colour, 0.2 * item.is_leaf)}"'
         lines.append(f"n{at} [{label(item.heading, item.counts)}, {paint}]")
     lines += [f"n{a} -> n{b} [{label(*words)}]" for a, b, words in _edges(items)]
-    if note := textwrap.wrap(routes_note(tree), _EDGE_WIDTH):
-        lines.append(f"note [{label(*note)}, shape=plain, style=solid, fontsize=11]")
+    if wrapped := textwrap.wrap(note, _EDGE_WIDTH):
+        lines.append(f"note [{label(*wrapped)}, shape=plain, style=solid, fontsize=11]")
     return "digraph tree {\n" + "".join(f"    {line};\n" for line in lines) + "}\n"
 
 
@@ -120,8 +122,8 @@ def _figures(leaf: Leaf, total: float, detail: str) -> str:
     return "; ".join(filter(None, (support, detail)))
 
 
-def _page(tree: Tree, title: str, body: str) -> str:
-    parts = (title, body, textwrap.fill(routes_note(tree), _NOTE_WIDTH))
+def _page(title: str, body: str, note: str) -> str:
+    parts = (title, body, textwrap.fill(note, _NOTE_WIDTH))
     return "\n\n".join(part for part in parts if part) + "\n"
 
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable
 
+from treegen.advice import flags
 from treegen.backends.program import AnyProgram
 from treegen.columns.schema import Column
 from treegen.tree.model import Tree
@@ -51,7 +52,8 @@ def header(
     origin, columns = program.original.origin, program.columns
     source = f" from {safe(origin.source)}" if origin.source else ""
     rows = f" ({counted(origin.rows)})" if origin.rows else ""
-    options = safe(" ".join([*origin.options, *program.options.as_typed()]))
+    learning = (text for pair in origin.options.items() for text in flags(*pair))
+    options = safe(" ".join([*learning, *program.options.as_typed()]))
     paragraphs = [
         *([opening] if opening else []),
         f"Predicts {safe(program.original.label)} with {program.description}.",

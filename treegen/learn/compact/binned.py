@@ -27,6 +27,8 @@ Memo = dict[Hashable, Any]
 class BinnedExamples:
     binned: BinnedColumns
     rows: Rows
+    # How many of the table's rows each real row stands for, with duplicates merged.
+    copies: Floats
     objective: Objective
     totals: Floats
     # The mean weight of a row. Prices are in rows, and are multiplied by this.
@@ -58,8 +60,11 @@ class BinnedExamples:
         if scale != 1:
             rows = rows._replace(weights=rows.weights * scale)
         effort = settings.EFFORTS[options.effort]
+        copies = examples.counts
+        if copies is None:
+            copies = np.broadcast_to(1.0, len(examples))
         if effort.merges_duplicates(binned.codes.size):
-            binned, rows = _merge_duplicates(binned, rows)
+            binned, rows, copies = _merge_duplicates(binned, rows, copies)
         (totals,) = objective.add_up(rows)
         unit = float(totals.sum() / objective.count(totals))
         category_unit = float(totals @ objective.row_weights / totals.sum())
@@ -73,7 +78,7 @@ class BinnedExamples:
             settings.BIT_PRICE * unit,
             settings.BIT_PRICE * category_unit,
             0.0 if is_shallow or objective.scale else settings.RATIO_POWER,
-            directions=directions_of(examples.columns, options),
+            directions=directions_of(examples.columns, examples.classes, options),
             scale=objective.scale,
         )
         if options.min_leaf:
@@ -83,6 +88,7 @@ class BinnedExamples:
         data = cls(
             binned,
             rows,
+            copies,
             objective,
             totals,
             unit,
@@ -121,12 +127,6 @@ class BinnedExamples:
             return int(settings.RUNG ** math.ceil(math.log(room, settings.RUNG)))
         return room
 
-    def row_counts(self) -> Floats:
-        return (
-            self.rows.weights
-            / self.objective.row_weights[self.objective.strata(self.rows)]
-        )
-
     def with_free_splits(self) -> "BinnedExamples":
         """A split pays nothing for the bits that describe it."""
         free = self.criterion._replace(cut_price=0.0, subset_price=0.0)
@@ -163,6 +163,15 @@ class BinnedExamples:
         spans = trees.spans(nodes)
         return find_splits(trees.binned, n_totals, spans, criterion, columns)
 
+    def best_gains(self, tree: TreeBatch, nodes: Array) -> Floats:
+        """The most that any split of each node gains, in bits.
+
+        The split that growth takes may gain far less, as gain ratio prefers one that
+        sets a few rows apart.
+        """
+        by_gain = replace(self, criterion=self.criterion._replace(ratio_power=0.0))
+        return by_gain.best_splits(tree, nodes).gain / self.unit
+
     def new_tree(self) -> TreeBatch:
         """One leaf that holds every row."""
         rows = self.rows.copy()
@@ -181,7 +190,9 @@ class BinnedExamples:
         return tree.on_rows(self.binned, self.rows)
 
 
-def _merge_duplicates(binned: BinnedColumns, rows: Rows) -> tuple[BinnedColumns, Rows]:
+def _merge_duplicates(
+    binned: BinnedColumns, rows: Rows, copies: Floats
+) -> tuple[BinnedColumns, Rows, Floats]:
     """Equal rows become one. Sorting by a hash also undoes the order of the file."""
     factors = np.random.PCG64(0).random_raw(len(binned.codes) + 1) | np.uint64(1)
     keys: Array = rows.labels * factors[-1]
@@ -195,4 +206,5 @@ def _merge_duplicates(binned: BinnedColumns, rows: Rows) -> tuple[BinnedColumns,
     kept = order[starts]
     weights = np.add.reduceat(rows.weights[order], starts)
     merged = Rows(rows.ids[: len(kept)], rows.labels[kept], weights)
-    return binned._replace(codes=binned.codes.take(kept, axis=1)), merged
+    copies = np.add.reduceat(copies[order], starts)
+    return binned._replace(codes=binned.codes.take(kept, axis=1)), merged, copies

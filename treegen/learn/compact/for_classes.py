@@ -17,7 +17,6 @@ from treegen.learn.compact.unbin import Unbin
 from treegen.learn.objective import ErrorRate, LogLoss
 from treegen.learn.options import LearningOptions
 from treegen.learn.probabilities import estimate_probabilities
-from treegen.tree.answers import ClassAnswer
 from treegen.tree.draft import Draft
 
 
@@ -54,7 +53,7 @@ def learn_classes(
         tree = least_loss(fine, grow_tree(fine, 2 * most), 2 * price, most)
     progress(0.9)
 
-    leaves, labels = tree.leaves().tolist(), tree.answer.tolist()
+    leaves = tree.leaves().tolist()
     smoothed = (
         dict(zip(leaves, tree.totals(tree.leaves()), strict=True))
         if n_synthetic
@@ -62,12 +61,8 @@ def learn_classes(
     )
     tree.objective = objective
     root, nodes = finish(tree)
-    for draft, node in nodes.items():
-        draft.answer = ClassAnswer(labels[node])
     priors = {draft: smoothed[node] for draft, node in nodes.items() if smoothed}
-    estimate_probabilities(
-        root, objective, priors, weight_of_a_row=unit, keep_labels=labels_first
-    )
+    estimate_probabilities(root, objective, priors, weight_of_a_row=unit)
     return root
 
 

@@ -129,8 +129,8 @@ def middle_of_least(costs: Floats) -> int:
 
 
 def has_clear_split(data: BinnedExamples, greedy: TreeBatch) -> bool:
-    """The first split gains more than the best of as many useless columns would."""
-    gain = data.best_splits(greedy, greedy.roots).gain[0] / data.unit
+    """Some first split gains more than the best of as many useless columns would."""
+    gain = data.best_gains(greedy, greedy.roots)[0]
     return bool(gain >= math.log2(data.n_columns) + settings.BITS_OF_LUCK)
 
 
@@ -172,7 +172,7 @@ def _held_out_rates(data: BinnedExamples, prices: Floats, n_trials: int) -> Floa
 def _held_out_weights(data: BinnedExamples, n_trials: int) -> Floats:
     """By trial and row. The folds are stratified by label."""
     random, n_folds = np.random.default_rng(0), settings.FOLDS
-    copies = np.maximum(data.row_counts().round(), 1).astype(np.int64)
+    copies = data.copies.astype(np.int64)
     singles, merged = np.flatnonzero(copies == 1), np.flatnonzero(copies > 1)
     held = np.zeros((math.ceil(n_trials / n_folds), n_folds, len(copies)))
     for folds in held:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from treegen.tables.roles.quantities import label_numbers, require_finite, row_w
 from treegen.tables.roles.sentinels import sentinel_notes
 from treegen.tables.roles.task import FEW_VALUES, choose_task
 from treegen.tables.table import Table
+from treegen.tables.weighing import UNWEIGHED, Weighing
 from treegen.tree.model import Label, Task
 from treegen.wording import counted
 
@@ -43,7 +43,7 @@ def assign_roles(
     order_by: str | None = None,
     *,
     task: Task | None = None,
-    weight: str | None = None,
+    weighing: Weighing = UNWEIGHED,
 ) -> Examples:
     """Where `table` is a sample, `blanks` is the whole's count of unlabelled rows."""
     names = table.names
@@ -54,9 +54,9 @@ def assign_roles(
             f"{names[min(both)]!r} is in both {option('ignore')} and {option('keep')}."
         )
     kept |= {at for at, name in enumerate(names) if name in table.kept}
-    weighing = set() if weight is None else {find_name(str(weight), names)}
-    target, why = find_label(names, label, ignored, weighing)
-    offered = sorted({*range(len(names))} - {target} - ignored - weighing)
+    weighers = {find_name(name, names) for name in weighing.names}
+    target, why = find_label(names, label, ignored, weighers)
+    offered = sorted({*range(len(names))} - {target} - ignored - weighers)
     if label is None:
         _check_guess(table, target, why, offered, blanks)
     task = task or _find_task(table, target, offered)
@@ -67,20 +67,25 @@ def assign_roles(
         advice += f", or overrule that with {option('task')}"
     notes = [f"Label: {names[target]!r}{why}: {sort}. {advice}.", *table.notes]
     labelled = is_labelled(labels)
-    for at in weighing:
-        weights = row_weights(table.typed(at), labelled)
-        own = 1.0 if table.weights is None else table.weights
-        table = replace(table, weights=weights * own)
-        notes.append(f"Weighted the rows by {names[at]!r}.")
+    weights = weighing.read(
+        lambda name, role: row_weights(
+            table.typed(find_name(name, names)), role, labelled
+        ),
+        table.weights,
+    )
+    if weighing.weight is not None:
+        notes.append(f"Weighted the rows by {weighing.weight!r}.")
+    if weighing.count is not None:
+        notes.append(f"Counted each row as many times as {weighing.count!r} says.")
     if not labelled.all():
         rows = np.flatnonzero(labelled)
         if not len(rows):
             raise TreegenError(f"The label {names[target]!r} is blank in every row.")
         blanks = blanks or len(labels) - len(rows)
-        table, labels = table.take(rows), labels[rows]
+        table, labels, weights = table.take(rows), labels[rows], weights.take(rows)
     if blanks:
         notes.append(f"Left out {counted(blanks, 'row')} with no label.")
-    if table.weights is not None and not table.weights.any():
+    if weights.weights is not None and not weights.weights.any():
         raise TreegenError("Every row has a weight of 0.")
     if ignored:
         notes.append(
@@ -99,7 +104,7 @@ def assign_roles(
         names[target],
         classes,
         labels,
-        table.weights,
+        *weights.normalised(),
         table.origin,
         tuple(notes),
         order=None if order_by is None else _order(table, order_by),
@@ -144,7 +149,7 @@ def find_label(
             role = (
                 f"in {option('ignore')}"
                 if target in ignored
-                else f"the {option('weight')}"
+                else f"the {option('weight')} or {option('count')}"
             )
             raise TreegenError(f"{names[target]!r} is the label, and also {role}.")
         return target, ""

@@ -12,6 +12,7 @@ from treegen.columns.schema import Column, Kind, spell_number
 from treegen.errors import TreegenError
 from treegen.tables.kinds.inference import TextColumn, Typed
 from treegen.tables.kinds.texts import Texts
+from treegen.tables.limits import LARGEST_LABEL
 from treegen.tables.options import ReadingOptions
 
 
@@ -41,16 +42,17 @@ def label_numbers(typed: Typed) -> Floats:
 
 
 def require_finite(label: str, numbers: Floats) -> None:
-    if (infinite := np.isinf(numbers)).any():
+    if (too_large := np.abs(numbers) > LARGEST_LABEL).any():
         raise TreegenError(
-            f"The label {label!r} holds {numbers[infinite][0]}, and a label must be "
-            "finite. Mend those cells, or leave them blank."
+            f"The label {label!r} holds {numbers[too_large][0]:g}, and a label must be "
+            f"finite and at most {LARGEST_LABEL:g} in size. Mend those cells, leave "
+            "them blank, or scale the column down."
         )
 
 
-def row_weights(typed: Typed, labelled: Array, first_row: int = 1) -> Floats:
+def row_weights(typed: Typed, role: str, labelled: Array, first_row: int = 1) -> Floats:
     """Rows that are not `labelled` need no weight, and get 0."""
-    numbers, texts = _numbers(typed, "The weight")
+    numbers, texts = _numbers(typed, f"The {role}")
     faulty = labelled & ~(np.isfinite(numbers) & (numbers >= 0))
     if not faulty.any():
         return np.where(labelled, numbers, 0.0)
@@ -62,8 +64,8 @@ def row_weights(typed: Typed, labelled: Array, first_row: int = 1) -> Floats:
     else:
         found = spell_number(float(numbers[row]))
     raise TreegenError(
-        f"The weight {typed.column.name!r} is {found} in row {first_row + row:,} of "
-        "the data. A weight is a finite number, 0 or more."
+        f"The {role} {typed.column.name!r} is {found} in row {first_row + row:,} of "
+        f"the data. A {role} is a finite number, 0 or more."
     )
 
 

@@ -23,6 +23,7 @@ from treegen.tables.scoring.notation import Notation, overruled
 from treegen.tables.scoring.unseen import KnownValues
 from treegen.tables.table import Table
 from treegen.tables.tidying import cell_text, extra_rows
+from treegen.tables.weighing import RowWeights, Weighing
 from treegen.tree.ensemble import Model
 
 Result = TypeVar("Result")
@@ -47,17 +48,14 @@ class Batch:
     def names(self) -> list[str]:
         return self.source.names
 
-    @property
-    def weights(self) -> Floats | None:
-        return self.block.weights
+    def weights(self, weighing: Weighing, needed: Array) -> RowWeights:
+        """Only the `needed` rows must have a valid weight, and are returned."""
 
-    def weights_from(self, name: str | None, labelled: Array) -> Floats | None:
-        """`weights`, times the column that `--weight` names, if it names one."""
-        if name is None:
-            return self.weights
-        typed = self._typed(find_name(str(name), self.names))
-        weights = row_weights(typed, labelled, self.first_row)
-        return weights if self.weights is None else weights * self.weights
+        def numbers(name: str, role: str) -> Floats:
+            typed = self._typed(find_name(name, self.names))
+            return row_weights(typed, role, needed, self.first_row)
+
+        return weighing.read(numbers, self.block.weights).take(needed)
 
     @cached_property
     def tested(self) -> list[Any]:

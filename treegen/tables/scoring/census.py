@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats, Indices, is_missing
 from treegen.columns.cells import UNSEEN
+from treegen.tables.weighing import RowWeights, SampleSize
 
 if TYPE_CHECKING:
     from treegen.tables.scoring.batches import Batch
@@ -14,9 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    rows: int
-    # The sum of the rows' squared weights.
-    squares: float
+    size: SampleSize
     # The weight of the rows that end at each node.
     ends: Floats
     # For each of the tree's columns.
@@ -24,16 +23,15 @@ class Census:
     unseen: Floats
 
     @classmethod
-    def of(
-        cls, batch: "Batch", ends: Indices, weights: Floats | None = None
-    ) -> "Census":
+    def of(cls, batch: "Batch", ends: Indices, row_weights: RowWeights) -> "Census":
+        weights = row_weights.weights
+
         def weigh(rows: Array) -> float:
             return float(np.count_nonzero(rows) if weights is None else weights @ rows)
 
         pairs = list(zip(batch.tree.columns, batch.arrays, strict=True))
         return cls(
-            len(batch),
-            len(batch) if weights is None else weigh(weights),
+            SampleSize.of(len(batch), row_weights),
             np.bincount(ends, weights, len(batch.tree.nodes)).astype(np.float64),
             np.array([weigh(is_missing(*pair)) for pair in pairs]),
             np.array(
@@ -45,8 +43,7 @@ class Census:
         if other is None:
             return self
         return Census(
-            self.rows + other.rows,
-            self.squares + other.squares,
+            self.size + other.size,
             self.ends + other.ends,
             self.blanks + other.blanks,
             self.unseen + other.unseen,
@@ -54,4 +51,4 @@ class Census:
 
     @property
     def weight(self) -> float:
-        return float(self.ends.sum())
+        return self.size.weight

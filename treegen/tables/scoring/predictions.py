@@ -17,6 +17,7 @@ from treegen.errors import TreegenError
 from treegen.tables.scoring.batches import Batch, map_batches, raw_batches
 from treegen.tables.scoring.census import Census
 from treegen.tables.scoring.csv_cells import as_text, join, quoted
+from treegen.tables.weighing import RowWeights
 from treegen.tree import interpreter
 from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree
@@ -190,5 +191,10 @@ def _summary(batch: Batch, ends: Indices) -> PredictionSummary:
     unanswered = int(np.count_nonzero(~batch.tree.node_is_leaf[ends]))
     notes = batch.source.notes
     return PredictionSummary(
-        len(batch), int(met.sum()), unanswered, examples, notes, Census.of(batch, ends)
+        len(batch),
+        int(met.sum()),
+        unanswered,
+        examples,
+        notes,
+        Census.of(batch, ends, RowWeights()),
     )

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.errors import TreegenError
 from treegen.tables.formats.source import Block, Source
@@ -49,7 +50,7 @@ class InFiles(LargeTable):
             if block.weights is not None:
                 raise TreegenError(
                     f"{self.source.title} has row weights, so it cannot be sampled, "
-                    "and it is past the memory budget. Raise --memory."
+                    f"and it is past the memory budget. Raise {option('memory')}."
                 )
             texts = Texts.of(block.columns[label])
             blanks = len(block) - int(texts.counts.sum())

@@ -1,14 +1,14 @@
 """A regression tree: its splits from a sample, and its numbers from every row."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from treegen.columns.arrays import Floats, read_array
+from treegen.columns.arrays import read_array
 from treegen.learn.fitting import Progress, fit
 from treegen.learn.options import LearningOptions
-from treegen.learn.squared_error import outlier_tamer
+from treegen.learn.values import LabelRanges
+from treegen.tables.roles.quantities import require_finite
 from treegen.training.large.editing import thaw, with_root
 from treegen.training.large.samples import scaled_min_leaf
 from treegen.training.large.sampling import Sampled
@@ -20,46 +20,45 @@ from treegen.tree.statistics import Moments
 
 def learn_numbers(
     sampled: Sampled, options: LearningOptions, progress: Progress
-) -> Tree:
+) -> tuple[Tree, LabelRanges]:
     examples = sampled.take_examples()
     least = scaled_min_leaf(options.min_leaf, len(examples) / sampled.n_rows)
     tree = fit(examples, replace(options, min_leaf=least, unseen="fallback"), progress)
     tree = with_root(tree, thaw(tree, examples.columns)[0], examples.columns)
 
-    tame = outlier_tamer(examples.labels)
     while True:
-        drafts = _counted(tree, sampled, tame)
+        drafts, ranges = _counted(tree, sampled)
         root, changed = _without_small_leaves(drafts, options.min_leaf or 0)
         tree = with_root(tree, root, tree.columns)
         if not changed:
-            return tree
+            return tree, ranges
 
 
-def _counted(
-    tree: Tree, sampled: Sampled, tame: Callable[[Floats], Floats]
-) -> list[Draft]:
+def _counted(tree: Tree, sampled: Sampled) -> tuple[list[Draft], LabelRanges]:
     """The nodes as drafts, whose leaves describe all rows. It takes one pass."""
     # Errors are summed around each leaf's present mean, which keeps them precise.
     centres = np.array([getattr(node.stats, "mean", 0.0) for node in tree.nodes])
-    sums = np.zeros((4, len(tree.nodes)))
+    sums, ranges = np.zeros((3, len(tree.nodes))), LabelRanges.empty(tree)
     for leaves, raw, counts in sampled.table.count(tree, sampled.decoder):
         labels = read_array(sampled.decoder.label, raw)
-        known = np.isfinite(labels)
+        require_finite(tree.label, labels)
+        known = ~np.isnan(labels)
         leaves, labels = leaves[known], labels[known]
         weights = np.ones(len(leaves)) if counts is None else counts[known]
-        errors, tamed = labels - centres[leaves], tame(labels) - centres[leaves]
-        for total, amounts in zip(sums, (1, errors, errors**2, tamed), strict=True):
+        ranges.widen(leaves, labels)
+        errors = labels - centres[leaves]
+        for total, amounts in zip(sums, (1, errors, errors**2), strict=True):
             total += np.bincount(leaves, weights * amounts, len(total))
 
     drafts = thaw(tree, tree.columns)
     for at in np.flatnonzero(tree.node_is_leaf).tolist():
         rows = float(sums[0, at])
-        shift, square, tamed_shift = (sums[1:, at] / max(rows, 1)).tolist()
+        shift, square = (sums[1:, at] / max(rows, 1)).tolist()
         variance = float(f"{max(square - shift * shift, 0):.9g}")
-        centre = float(centres[at])
-        drafts[at].stats = Moments(rows, float(f"{centre + shift:.13g}"), variance)
-        drafts[at].answer = NumberAnswer((centre + tamed_shift,))
-    return drafts
+        mean = float(f"{centres[at] + shift:.13g}")
+        drafts[at].stats = Moments(rows, mean, variance)
+        drafts[at].answer = NumberAnswer((mean,))
+    return drafts, ranges
 
 
 def _without_small_leaves(drafts: list[Draft], least: int) -> tuple[Draft, bool]:

@@ -13,7 +13,7 @@ from treegen.learn.probabilities import estimate_probabilities
 from treegen.learn.pruning.leaf_limit import best_cuts
 from treegen.learn.pruning.price_path import levels_of, price_path
 from treegen.training.large.editing import errors_at, thaw, with_root
-from treegen.tree.draft import Draft, preorder
+from treegen.tree.draft import Draft
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import (
@@ -103,10 +103,7 @@ class Pruner:
                 best_cuts(children, labels.tolist(), lambda at, _: losses[at], limit)
             )
         drafts = self._cut(tree, counts, cuts)
-        for top in label_leaves:
-            for draft in preorder(drafts[top]):
-                draft.answer = drafts[top].answer
-        estimate_probabilities(drafts[0], objective, {}, keep_labels=labels_first)
+        estimate_probabilities(drafts[0], objective, {})
         return with_root(tree, drafts[0], tree.columns)
 
     def _costs(self, errors: Any, leaves: Floats) -> Floats:

@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.learn.fitting import Progress, finished
-from treegen.learn.monotone import with_exact_names
+from treegen.learn.monotone import check_monotone
 from treegen.learn.objective import ErrorRate
 from treegen.learn.options import LearningOptions
+from treegen.learn.values import LabelRanges
 from treegen.tables.budget import spell_size
 from treegen.tables.examples import Examples
 from treegen.tables.vocabulary import MOST_TEXTS
@@ -45,12 +47,14 @@ class _Counted(NamedTuple):
 
 
 def learn_large(sampled: Sampled, options: LearningOptions, progress: Progress) -> Tree:
-    options = with_exact_names(options, sampled.decoder.empty)
-    if sampled.decoder.empty.classes:
+    empty = sampled.decoder.empty
+    options = check_monotone(options, empty, sampled.totals if empty.classes else None)
+    if empty.classes:
         tree = _Rounds(sampled, options, progress).run()
+        ranges = LabelRanges.empty(tree)
     else:
-        tree = learn_numbers(sampled, options, progress)
-    return _finished(tree, sampled, options)
+        tree, ranges = learn_numbers(sampled, options, progress)
+    return finished(_described(tree, sampled, options), options, ranges)
 
 
 class _Rounds:
@@ -180,17 +184,17 @@ class _Rounds:
         self.progress((self.round + share) / (self.n_rounds + 1))
 
 
-def _finished(tree: Tree, sampled: Sampled, options: LearningOptions) -> Tree:
+def _described(tree: Tree, sampled: Sampled, options: LearningOptions) -> Tree:
     empty, memory = sampled.decoder.empty, sampled.reading.memory
-    typed = options.as_typed()
+    changed = options.changed()
     if memory is not None:
-        typed += (f"--memory {spell_size(memory).replace(' ', '')}",)
+        changed["memory"] = spell_size(memory).replace(" ", "")
     rows = round(tree.nodes[0].stats.rows)
     if options.unseen == "abstain":
         columns = tuple(_as_seen(column, sampled) for column in tree.columns)
         tree = with_root(tree, thaw(tree, columns)[0], columns)
-    origin = replace(empty.origin, rows=rows, options=typed)
-    return finished(replace(tree, unseen=options.unseen, origin=origin), options)
+    origin = replace(empty.origin, rows=rows, options=changed)
+    return replace(tree, unseen=options.unseen, origin=origin)
 
 
 def _as_seen(column: Column, sampled: Sampled) -> Column:
@@ -200,9 +204,9 @@ def _as_seen(column: Column, sampled: Sampled) -> Column:
         return column
     if not vocabulary.is_complete:
         raise TreegenError(
-            f"--unseen abstain needs every value of {column.name!r}, and past the "
-            f"memory budget treegen lists about {MOST_TEXTS:,} for a column. Raise "
-            "--memory, or leave out the columns with the most values."
+            f"{option('unseen', 'abstain')} needs every value of {column.name!r}, and "
+            f"past the memory budget treegen lists about {MOST_TEXTS:,} for a column. "
+            f"Raise {option('memory')}, or leave out the columns with the most values."
         )
     if not column.declared:
         return column

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats, is_missing, read_array
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
@@ -90,7 +91,9 @@ class Sampled:
                 raise TreegenError(refusal)
             examples = assign(table, None)
             if examples.classes:
-                raise TreegenError(refusal or "Give --task to say what the label is.")
+                raise TreegenError(
+                    refusal or f"Give {option('task')} to say what the label is."
+                )
             self.n_rows = round(n_rows * len(examples) / len(table))
             self.decoder, each = (
                 Decoder(names, label, table, examples),
@@ -111,13 +114,14 @@ class Sampled:
         if n_values > MOST_STRATA:
             return (
                 f"The label {label!r} has more than {MOST_STRATA:,} different values, "
-                "too many for classes. Choose another column with --label."
+                f"too many for classes. Choose another column with {option('label')}."
             )
         if self.size < 2 * settings.FEWEST_OF_A_CLASS * n_values:
             return (
                 f"A memory budget of {spell_size(self.budget)} gives a sample of "
                 f"{self.size:,} rows, too few for the {n_values:,} values of the "
-                f"label {label!r}. Raise --memory, or choose another --label."
+                f"label {label!r}. Raise {option('memory')}, or choose another "
+                f"{option('label')}."
             )
         return None
 
@@ -141,7 +145,7 @@ class Sampled:
             else f"{self.table.method}, and the learner gets samples of about "
             f"{n_sampled:,} rows"
         )
-        return f"{start}, so {how}. --memory sets the budget."
+        return f"{start}, so {how}. {option('memory')} sets the budget."
 
 
 def share_out(
