@@ -1,4 +1,4 @@
-"""ARFF rows, as Weka reads them. Arrow parses the pieces that are also CSV."""
+"""ARFF rows, as Weka reads them."""
 
 import re
 from collections.abc import Iterator
@@ -14,13 +14,10 @@ from treegen.columns import arrow
 from treegen.columns.arrays import read_array
 from treegen.columns.schema import Column, Kind
 from treegen.tables.formats.arff_header import read_header, split_tokens, unquote
-from treegen.tables.formats.delimited import parse_texts
 from treegen.tables.formats.source import Block, Job, Source
 from treegen.tables.formats.text import Text, piece_size
 from treegen.tables.kinds.years import has_short_year
 
-_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*%.*")
-_INNER_SPACE = re.compile(rb"[^\s,][ \t]+[^\s,]")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -44,14 +41,6 @@ class _Parser:
         self.zeros = [_zero(column) for column in columns]
 
     def parse(self, data: bytes, line: int) -> Block:
-        plain = self._plain_texts(data)
-        if plain is not None:
-            try:
-                return Block(
-                    list(map(_convert, self.columns, plain)), written=lambda: plain
-                )
-            except ValueError:
-                pass  # Parse it line by line, to name the line at fault.
         lines, rows, weights = [], [], []
         for number, raw in enumerate(data.splitlines(), line):
             try:
@@ -69,32 +58,6 @@ class _Parser:
         ]
         weighted = any(weight != 1 for weight in weights)
         return Block(columns, np.array(weights) if weighted else None, lambda: texts)
-
-    def _plain_texts(self, data: bytes) -> list[Any] | None:
-        """Rows that are also CSV: dense, with one kind of quote and no escapes."""
-        if b"%" in data:
-            data = _COMMENT_LINE.sub(b"", data)
-        quotes = [quote for quote in "'\"" if quote.encode() in data]
-        if len(quotes) > 1 or any(mark in data for mark in (b"{", b"%", b"\\")):
-            return None
-        padded = b" " in data or b"\t" in data
-        if quotes and padded and re.search(rb"(?m),[ \t]|[ \t][,\r\n]|^[ \t]", data):
-            return None
-        if quotes and data.count(quotes[0].encode()) % 2:
-            return None
-        if padded and not quotes:
-            # Spaces may pad a value, but between two they are a separator.
-            data = data.replace(b", ", b",")
-            if (b" " in data or b"\t" in data) and _INNER_SPACE.search(data):
-                return None
-            data = data.translate(None, b" \t")
-        quote = quotes[0] if quotes else False
-        texts = parse_texts(data, len(self.columns), "?", quote_char=quote)
-        # A quote that is not closed would join two rows.
-        joined = quotes and any(
-            ord("\n") in arrow.text_bytes(t)[0] for t in texts or ()
-        )
-        return None if joined else texts
 
     def _row(self, tokens: list[str]) -> list[str | None]:
         width = len(self.columns)

@@ -187,7 +187,7 @@ class _Parser:
     def _parse(self, data: bytes, line: int, regular: bool) -> Block:
         header, wanted = self.header, len(self.header.headings)
         if regular and header.width >= wanted:
-            columns = parse_texts(
+            columns = _parse_regular(
                 data,
                 header.width,
                 delimiter=self.delimiter,
@@ -246,10 +246,8 @@ def _without_last_blanks(
         yield line, data if following else data.rstrip(b"\r\n")
 
 
-def parse_texts(
-    data: bytes, width: int, null: str | None = None, **dialect: Any
-) -> list[Any] | None:
-    """Columns of text, or None if a row has another width. `null` is never quoted."""
+def _parse_regular(data: bytes, width: int, **dialect: Any) -> list[Any] | None:
+    """Columns of text, or None if a row has another width."""
     names = [str(at) for at in range(width)]
     try:
         table = pyarrow.csv.read_csv(
@@ -261,9 +259,6 @@ def parse_texts(
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[null or ""],
-                strings_can_be_null=null is not None,
-                quoted_strings_can_be_null=False,
             ),
         )
     except pa.ArrowInvalid:
