@@ -42,5 +42,5 @@ def parallel_map(
 
 @lru_cache(maxsize=1)
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Kept, as jobs can be shorter than starting a thread. A fork needs its own."""
+    """One pool for each process, since a job may take less than starting a thread."""
     return ThreadPoolExecutor(threads, _WORKER)

@@ -129,7 +129,7 @@ def _read_distinct(column: Column, raw: Any) -> Array:
 
 
 def _read_texts(column: Column, values: list[Any]) -> Floats:
-    """What can be read in bulk, with NaN for the values left to `read_cell`."""
+    """Read texts in bulk. Values for which that fails are NaN, for `read_cell`."""
     from treegen.columns import arrow, bulk
 
     texts = [value.strip() if isinstance(value, str) else "" for value in values]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 
 def is_text(array: Any) -> bool:
@@ -85,16 +85,12 @@ def text_bytes(texts: Any) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     ], bounds - bounds[0]
 
 
-def cut(data: bytes, edges: ArrayLike, type: Any) -> Any:
-    """The stretches between the edges, as large strings or large binaries."""
-    offsets = np.ascontiguousarray(edges, np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(type, len(offsets) - 1, buffers)
-
-
 def matches(data: bytes, pattern: str) -> bool:
-    """By RE2, which is many times as fast as `re` and releases the interpreter lock."""
-    whole = cut(data, [0, len(data)], pa.large_binary())
+    """Search with RE2, which is much faster than `re` and releases the GIL."""
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    whole = pa.Array.from_buffers(
+        pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)]
+    )
     return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
 
 

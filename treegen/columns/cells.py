@@ -92,14 +92,14 @@ def _number(column: Column, value: Any) -> float:
     if form.limits and isinstance(value, str):
         side = 0 if "=" in value else {"<": -1, ">": 1}.get(value[0], 0)
         value = value.lstrip(LIMIT_SIGNS).strip()
-    number = float(_plain(value, form) if isinstance(value, str) else value)
+    number = float(_for_float(value, form) if isinstance(value, str) else value)
     if side:
         # Generated Python must run on 3.8, which lacks `math.nextafter`.
         number += side * (abs(number) or 1) * 1e-15
     return math.nan if number in column.missing_numbers else number
 
 
-def _plain(text: str, form: NumberFormat) -> str:
+def _for_float(text: str, form: NumberFormat) -> str:
     """A number's text as `float` reads it."""
     for old, new in form.replacements:
         text = text.replace(old, new).strip()

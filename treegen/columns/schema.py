@@ -28,7 +28,7 @@ TRUTH_WORDS = (
     ("true", "1", "1.0", "yes", "y", "t"),
 )
 TRUTH = {word: truth for truth, words in enumerate(TRUTH_WORDS) for word in words}
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)", re.ASCII)
+_NUMERAL = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)", re.ASCII)
 
 
 class Kind(StrEnum):
@@ -47,7 +47,7 @@ class Kind(StrEnum):
 class NumberFormat:
     """How a file spells numbers. The default is what `float` reads.
 
-    Text that does not fit the marks is read as a plain number.
+    Text that does not fit the marks is passed to `float` as it is.
     """
 
     decimal: str = "."
@@ -178,7 +178,7 @@ class Column:
 
 
 def is_numeral(text: str) -> bool:
-    return _PLAIN_NUMBER.fullmatch(text) is not None
+    return _NUMERAL.fullmatch(text) is not None
 
 
 def spell_number(number: float) -> str:

@@ -24,7 +24,7 @@ from treegen.parallel import parallel_map
 from treegen.tables.budget import TooLarge, row_bytes
 from treegen.tables.formats.source import Block, Source
 from treegen.tables.kinds.numbers import (
-    PLAIN,
+    DEFAULT_FORMAT,
     has_comma_number,
     has_leading_zero,
     is_whole,
@@ -78,7 +78,7 @@ class Gatherer:
 
     def gather(self) -> list[Gathered]:
         columns = self._pass(list(range(len(self.source.names))))
-        self._read_as_text(columns, [len(column.sorts) > 1 for column in columns])
+        self._read_as_text(columns, [len(column.part_types) > 1 for column in columns])
         # If the file may use decimal commas, 1.234 could be 1234: read it as text.
         unproven = [column.unproven for column in columns]
         if any(unproven) and self._has_commas(columns):
@@ -140,7 +140,7 @@ class Gatherer:
         if first:
             self._guess(block)
         parts = parallel_map(
-            lambda at: self._exact_part(at, block.columns[at], first),
+            lambda at: self._part_without_rounding(at, block.columns[at], first),
             positions if len(block) else [],
             worthwhile=first and len(block) > _ROWS_FOR_THREADS,
         )
@@ -168,13 +168,13 @@ class Gatherer:
         # Only all of a column's cells show whether these are numbers of one form.
         if formats[0].percent or formats[0].limits or may_be_lists(values):
             return None
-        if self.source.dialect and formats[0] != PLAIN:
+        if self.source.dialect and formats[0] != DEFAULT_FORMAT:
             return None
         column = Column("", Kind.NUMBER, markers=markers, number_format=formats[0])
         proven = not whole and len(formats) == 1
         return Guess(column, whole, formats[0].decimal if proven else None)
 
-    def _exact_part(self, at: int, raw: Any, first: bool) -> Part:
+    def _part_without_rounding(self, at: int, raw: Any, first: bool) -> Part:
         """Whole numbers too long for a float stay text, as they may be codes."""
         part = self._part(at, raw)
         if not isinstance(part, Numbers) or at in self._measurements:
@@ -208,6 +208,7 @@ class Gatherer:
 
 
 def _confirm(guess: Guess, texts: Any) -> Numbers | None:
+    """A block's texts as numbers, or None if they do not fit the guess."""
     parsed = parse_numbers(guess.column, texts)
     if parsed is None or (guess.whole and has_leading_zero(texts)):
         return None
@@ -235,7 +236,7 @@ def _is_unusable(raw: Any) -> bool:
     if isinstance(raw, np.ndarray):
         if raw.dtype.kind != "O":
             return raw.dtype.kind in "mcSV"
-        return any(issubclass(sort, _NESTED) for sort in set(map(type, _sample(raw))))
+        return any(issubclass(each, _NESTED) for each in set(map(type, _sample(raw))))
     tests = ("nested", "binary", "large_binary", "binary_view", "duration", "interval")
     return any(getattr(pa.types, f"is_{test}")(raw.type) for test in tests)
 
@@ -252,6 +253,6 @@ def _native_kind(raw: Any) -> Kind | None:
         return kinds.get(raw.dtype.kind)
     if any(isinstance(cell, str) for cell in _sample(raw)):
         return None
-    sorts: set[Any] = set(map(type, raw)) - {type(None)}
-    numeric = all(s not in (bool, complex) and issubclass(s, Number) for s in sorts)
-    return Kind.NUMBER if sorts and numeric else None
+    types: set[Any] = set(map(type, raw)) - {type(None)}
+    numeric = all(s not in (bool, complex) and issubclass(s, Number) for s in types)
+    return Kind.NUMBER if types and numeric else None

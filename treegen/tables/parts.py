@@ -23,6 +23,8 @@ class Guess:
 
 @dataclass(frozen=True, eq=False)
 class Declared:
+    """Categories whose values the source lists, as ARFF and pandas can."""
+
     values: list[Any]
     texts: Texts
 
@@ -50,7 +52,8 @@ class Gathered:
 
     guess: Guess | None = None
     parts: list[Part] = field(default_factory=list)
-    sorts: set[object] = field(default_factory=set)
+    # If there are several, the blocks disagree about the column's kind.
+    part_types: set[object] = field(default_factory=set)
     markers: set[str] = field(default_factory=set)
     unproven: bool = False
     # Grows in place. Joining a list of arrays would need twice the memory.
@@ -58,10 +61,10 @@ class Gathered:
 
     def add(self, part: Part) -> None:
         if not isinstance(part, Numbers):
-            self.sorts.add(type(part))
+            self.part_types.add(type(part))
             self.parts.append(part)
             return
-        self.sorts.add((part.kind, part.from_text))
+        self.part_types.add((part.kind, part.from_text))
         self.markers |= part.markers
         self.unproven |= part.unproven
         first = self.parts[0] if self.parts else None
@@ -76,7 +79,7 @@ class Gathered:
         if isinstance(first, Numbers):
             values = np.frombuffer(self.buffer) if self.buffer else first.values
             return replace(first, values=values, markers=frozenset(self.markers))
-        if Unusable in self.sorts:
+        if Unusable in self.part_types:
             return Unusable()
         declared = [part for part in self.parts if isinstance(part, Declared)]
         texts = [part for part in self.parts if isinstance(part, Texts)]

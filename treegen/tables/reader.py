@@ -19,7 +19,7 @@ from treegen.tables.formats.detection import open_source
 from treegen.tables.formats.source import Source
 from treegen.tables.gathering import Gatherer
 from treegen.tables.kinds.inference import TextColumn, Typed
-from treegen.tables.kinds.numbers import PLAIN, fitted_format
+from treegen.tables.kinds.numbers import DEFAULT_FORMAT, fitted_format
 from treegen.tables.kinds.texts import MARKERS, Texts, with_markers
 from treegen.tables.locations import in_engine
 from treegen.tables.options import ReadingOptions, find_names
@@ -70,7 +70,7 @@ def read_table(
 def read_relation(
     relation: "Relation", options: ReadingOptions, categorical: Sequence[str]
 ) -> Table:
-    """Raises `TooLarge` after fetching only a few rows."""
+    """If the table is past the budget, `TooLarge` is raised after a few rows."""
     budget = options.memory or relation.default_budget
     head = relation.source(f"LIMIT {_ROWS_TO_JUDGE_BY}", relation.unusable)
     gatherer = Gatherer(head, options, set(), budget)
@@ -98,13 +98,15 @@ def build_table(
     opened, options = gatherer.source, gatherer.options
     if not gatherer.n_rows:
         raise TreegenError(f"{opened.title} has column names but no rows.")
-    typed = _settle(opened, gathered, options, chosen, gatherer.n_rows)
+    typed = _type_columns(opened, gathered, options, chosen, gatherer.n_rows)
     _check_date_format(opened, typed, options)
     notes = opened.notes + describe_skipped(gatherer.skipped)
     if unusable := [name for at, name in enumerate(opened.names) if at not in typed]:
         notes.append(f"Left out {list_names(unusable)}: not numbers, text or dates.")
     columns = [
-        typed[at] for at in sorted(typed) if not _is_spare(opened, at, typed[at])
+        typed[at]
+        for at in sorted(typed)
+        if not _is_unnamed_and_empty(opened, at, typed[at])
     ]
     if not columns:
         raise TreegenError(f"{opened.title} has no column that a tree can test.")
@@ -119,7 +121,7 @@ def build_table(
         types=opened.types,
     )
     return Table(
-        tuple(_with_quotes(c.column, opened.stray_quote) for c in columns),
+        tuple(_with_quoted_spellings(c.column, opened.stray_quote) for c in columns),
         tuple(c.array for c in columns),
         gatherer.weights,
         origin,
@@ -131,7 +133,7 @@ def build_table(
     )
 
 
-def _settle(
+def _type_columns(
     source: Source,
     gathered: list[Gathered],
     options: ReadingOptions,
@@ -160,10 +162,12 @@ def _settle(
             texts[at] = TextColumn(name, part, own, at in numeric)
     fixed = chosen | {at for at, c in source.declared.items() if not c.date_formats}
     fixed -= numeric
-    open_ = {at: column for at, column in texts.items() if at not in fixed}
+    undecided = {at: column for at, column in texts.items() if at not in fixed}
     proofs = [g.guess.decimal for g in gathered if g.guess]
-    decimals = set(filter(None, proofs + [column.decimal for column in open_.values()]))
-    for at, column in open_.items():
+    decimals = set(
+        filter(None, proofs + [column.decimal for column in undecided.values()])
+    )
+    for at, column in undecided.items():
         if (found := column.as_typed(decimals, source.delimiter)) is not None:
             typed[at] = found
     numbers = (t.column for t in typed.values() if t.column.kind is Kind.NUMBER)
@@ -181,7 +185,7 @@ def _settle(
     return {at: _with_fitted_format(found) for at, found in typed.items()}
 
 
-def _with_quotes(column: Column, mark: str) -> Column:
+def _with_quoted_spellings(column: Column, mark: str) -> Column:
     """Generated code may be given the cells with their quotes still on."""
     if not mark or column.kind is not Kind.CATEGORY:
         return column
@@ -202,7 +206,7 @@ def _with_fitted_format(typed: Typed) -> Typed:
 def is_read_by_sql(column: Column) -> bool:
     """Whether SQLite, where any value may be text, reads it as treegen does."""
     is_iso = all(form.startswith("%Y-%m-%d") for form in column.date_formats)
-    return is_iso and column.number_format == PLAIN
+    return is_iso and column.number_format == DEFAULT_FORMAT
 
 
 def _as_sql_reads(typed: Typed, text: TextColumn, shared: set[str]) -> Typed:
@@ -239,8 +243,8 @@ def _from_declared(name: str, part: Declared, options: ReadingOptions) -> Typed:
     return Typed(column, codes, as_label=(classes, codes) if is_typed else None)
 
 
-def _is_spare(source: Source, at: int, typed: Typed) -> bool:
-    """A column with neither a name nor a value, such as a last separator leaves."""
+def _is_unnamed_and_empty(source: Source, at: int, typed: Typed) -> bool:
+    """A separator at the end of each line leaves such a column."""
     named = source.has_header and source.headings[at].strip()
     is_number = typed.column.kind is Kind.NUMBER
     return not named and is_number and bool(np.isnan(typed.array).all())

@@ -27,7 +27,7 @@ class Table:
     origin: Origin = field(default_factory=Origin)
     # What the reader decided that the user should hear of, a sentence each.
     notes: tuple[str, ...] = ()
-    # Columns that the user called categorical or numeric: they are no identifiers.
+    # Columns that the user called categorical or numeric. They are never left out.
     kept: frozenset[str] = frozenset()
     # By column: why it is unclear how to read it. That is an error once it is used.
     doubts: Mapping[str, str] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Table:
     as_labels: Mapping[str, tuple[tuple[Label, ...], Array]] = field(
         default_factory=dict
     )
-    # As in `Names`.
+    # Where and how the names were read, for the error when one is not found.
     provenance: str = ""
 
     def __len__(self) -> int:

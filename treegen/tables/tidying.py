@@ -18,7 +18,7 @@ from treegen.tables.kinds.numbers import looks_like_number
 from treegen.tables.kinds.texts import MARKERS, Texts
 from treegen.wording import counted
 
-# How many rows were skipped, by their sort and, if they might be data, their cells.
+# How many rows were skipped, by the reason and, if they might be data, their cells.
 Skipped = Counter[tuple[str, tuple[str, ...]]]
 
 _SUMMARY = re.compile(
@@ -31,31 +31,31 @@ _LISTED = ("note", "totals row")
 
 
 def tidy(block: Block, source: Source) -> tuple[Block, Skipped]:
-    """The block's rows of data, and the others."""
+    """The block with only its rows of data, and a count of the rows left out."""
     extra = extra_rows(block, source)
     if not extra:
         return block, Counter()
     skipped: Skipped = Counter()
-    for sort, rows in extra.items():
-        if sort in _LISTED:
-            skipped.update((sort, _cells(block, row)) for row in rows.tolist())
+    for reason, rows in extra.items():
+        if reason in _LISTED:
+            skipped.update((reason, _cells(block, row)) for row in rows.tolist())
         else:
-            skipped[sort, ()] = len(rows)
+            skipped[reason, ()] = len(rows)
     keep = np.delete(np.arange(len(block)), np.concatenate(list(extra.values())))
     return block.take(keep), skipped
 
 
 def describe_skipped(skipped: Skipped) -> list[str]:
     notes = []
-    for sort in dict.fromkeys(sort for sort, _ in skipped):
-        own = {cells: n for (its, cells), n in skipped.items() if its == sort}
-        listed = f": {list_rows(list(own))}" if sort in _LISTED else ""
-        notes.append(f"Skipped {counted(sum(own.values()), sort)}{listed}.")
+    for reason in dict.fromkeys(reason for reason, _ in skipped):
+        own = {cells: n for (its, cells), n in skipped.items() if its == reason}
+        listed = f": {list_rows(list(own))}" if reason in _LISTED else ""
+        notes.append(f"Skipped {counted(sum(own.values()), reason)}{listed}.")
     return notes
 
 
 def extra_rows(block: Block, source: Source) -> dict[str, Indices]:
-    """The rows that do not look like data, by their sort."""
+    """The rows that do not look like data, by the reason."""
     if not source.handmade:
         return {}
     blank = [""] * len(source.headings)
@@ -76,7 +76,7 @@ def extra_rows(block: Block, source: Source) -> dict[str, Indices]:
     last = np.flatnonzero(keep)[:-_FEW_ROWS:-1].tolist()
     totals = list(takewhile(lambda row: _is_total(block, row), last))
     extra["totals row"] = np.array(totals[::-1], dtype=np.intp)
-    return {sort: rows for sort, rows in extra.items() if len(rows)}
+    return {reason: rows for reason, rows in extra.items() if len(rows)}
 
 
 def cell_text(cell: Any) -> str:
@@ -104,7 +104,7 @@ def _rows_equal_to(texts: Sequence[str], columns: list[Any], rows: Indices) -> I
 
 
 def _notes(block: Block, suspected: Array, is_data: Array) -> Indices:
-    """Rows that hold only a cell or two of words, which are no values there."""
+    """Rows with only a cell or two, of words that no other row has in that column."""
     columns = block.columns
     rows = np.flatnonzero((suspected | _among(columns[-1], [""])) & is_data)
     filled = np.zeros(len(rows), dtype=np.intp)
@@ -145,7 +145,7 @@ def _misfits(texts: set[str], column: Any, data: Indices, width: int) -> set[str
 
 
 def _is_total(block: Block, row: int) -> bool:
-    """A word such as Total, found nowhere above, and beside it nothing but numbers."""
+    """Whether the row is numbers and a word such as Total that no other row has."""
     cells = ((column, cell_text(column[row])) for column in block.columns)
     words = (pair for pair in cells if pair[1] and not looks_like_number(pair[1]))
     column, word = next(words, (None, ""))

@@ -1,4 +1,4 @@
-"""The texts of a whole column, for a table of which only a sample is held."""
+"""Counts of a column's texts over all rows, when only a sample fits in memory."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -171,7 +171,7 @@ class MySqlRelation(DbApiRelation):
             name: tuple(m.replace("''", "'") for m in _ENUM_MEMBER.findall(type_))
             for name, type_, *_ in self.database.rows(f"SHOW COLUMNS FROM {self.sql}")
             # The listing escapes some characters and shows others as ?. Such an
-            # ENUM is read as plain text.
+            # ENUM is read as ordinary text.
             if str(type_).startswith("enum(") and not re.search(r"[\\?]", type_)
         }
 

@@ -22,7 +22,6 @@ GENERATED_NAME = re.compile(r"column_\d+")
 _TITLE_ROWS, _SUBHEADING_ROWS = 50, 4
 _FEWEST_NAMED_ROWS, _FEWEST_FOR_GAPS = 5, 15
 _COLUMNS_AT_EACH_END = 30
-# A number, an amount, a date or a time.
 _FIGURE = re.compile(r"[-+−(<>$€£¥ ]*[.,]?\d[-\d.,:/'\sT]*+([eE][-+]?\d+)?[%$€£)Z ]*")
 
 Row = list[str]
@@ -127,11 +126,12 @@ def list_rows(rows: Sequence[Sequence[str]]) -> str:
 
 
 def is_figure(text: str) -> bool:
+    """Whether the text looks like a number, an amount, a date or a time."""
     return bool(_FIGURE.fullmatch(text))
 
 
 def _has_row_names(header: Row, body: list[Row]) -> bool:
-    """As R writes them: all different, and with no heading."""
+    """Whether each row starts with a name of its own under no heading, as in R."""
     body = [row for row in body if len(row) > len(header)]
     is_unique = len({row[0] for row in body}) == len(body) >= _FEWEST_NAMED_ROWS
     # Under a heading such as id, it is a later column that lacks one.
@@ -162,7 +162,11 @@ def _find_top(
     if holding:
         # A note above the table may hold the label's name too, but fills fewer cells.
         best = max(holding, key=lambda at: (len({*rows[at]} - {""}), at == top))
-        if best == top or top not in holding or _weigh(rows, best, options).only_names:
+        if (
+            best == top
+            or top not in holding
+            or _compare_with_rows_below(rows, best, options).only_names
+        ):
             top = top if _follows_data(rows, best, options) else best
         if top in holding:
             return top, True
@@ -173,7 +177,7 @@ def _find_top(
 def _find_expected(
     rows: list[Row], filled: list[int], width: int, name: str, options: ReadingOptions
 ) -> tuple[int, bool]:
-    """As `_find_top`, by the names that a tree needs. No row of data is passed over."""
+    """The first row when scoring, found by the tree's names. It skips no data."""
     needed = options.sought
     hits = {at: len(needed.intersection(map(fold, rows[at]))) for at in filled}
     top = max(filled, key=lambda at: (hits[at], not _is_title(rows[at], width)))
@@ -195,9 +199,10 @@ def _find_expected(
 
 
 def _follows_data(rows: list[Row], top: int, options: ReadingOptions) -> bool:
+    """Whether the row above `top` looks like the rows below it."""
     if top == 0 or len(rows[top - 1]) != len(rows[top]):
         return False
-    evidence = _weigh([rows[top - 1], *rows[top + 1 :]], 0, options)
+    evidence = _compare_with_rows_below([rows[top - 1], *rows[top + 1 :]], 0, options)
     alike = evidence.figures + evidence.familiar
     return not evidence.names and alike * 2 >= len(rows[top]) and alike > evidence.new
 
@@ -236,7 +241,7 @@ def _header_under_title(
         ) and all(len({*rows[row]} - {""}) < len({*rows[at]} - {""}) for row in spans)
         if at != first_full and not after_gap and not under_groups:
             continue
-        evidence = _weigh(rows, at, options)
+        evidence = _compare_with_rows_below(rows, at, options)
         if evidence.only_names and all(rows[at][1:used]) and rows[at] != rows[early[0]]:
             return at
         is_sparse = after_gap or sum(map(bool, rows[above])) <= max(1, used // 2)
@@ -250,8 +255,9 @@ def _header_under_title(
     return found
 
 
-def _weigh(rows: list[Row], top: int, options: ReadingOptions) -> _Evidence:
-    """Compare the row `top` with the rows under it."""
+def _compare_with_rows_below(
+    rows: list[Row], top: int, options: ReadingOptions
+) -> _Evidence:
     first = rows[top]
     body = [row for row in rows[top + 1 :] if any(row)]
     evidence = _Evidence()
@@ -285,7 +291,7 @@ def _is_blank(cell: str, options: ReadingOptions) -> bool:
 
 
 def _is_header(rows: list[Row], top: int, name: str, options: ReadingOptions) -> bool:
-    evidence = _weigh(rows, top, options)
+    evidence = _compare_with_rows_below(rows, top, options)
     # Where no cell is a figure, names may well recur as values.
     if evidence.names > evidence.familiar * bool(evidence.figures):
         return True
@@ -314,7 +320,7 @@ def _is_subheading(rows: list[Row], at: int, options: ReadingOptions) -> bool:
     cells = [cell for cell in rows[at] if not _is_blank(cell, options)]
     if not cells or any(cell.startswith("#") and cell.isupper() for cell in cells):
         return False
-    evidence = _weigh(rows, at, options)
+    evidence = _compare_with_rows_below(rows, at, options)
     fits = evidence.familiar + sum(map(is_figure, cells))
     if not evidence.names:
         # Without numbers to go by: new words, and a blank where ids or the like belong.

@@ -56,7 +56,7 @@ class Source:
     # Starts at the first row each time that it is called.
     jobs: Callable[[], Iterator[Job]]
     notes: list[str] = field(default_factory=list)
-    # Laid out by a person: it may hold empty rows, a total and padded headings.
+    # A CSV file or a sheet, which may hold empty rows, totals and padded headings.
     handmade: bool = False
     has_header: bool = True
     delimiter: str | None = None
@@ -117,7 +117,7 @@ class Source:
         return self.name or "The table"
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
-        """`work` on each block, as `in_order` runs it."""
+        """Apply `work` to each block, on all cores, and yield the results in order."""
         return in_order(partial(lambda job: work(job()), job) for job in self.jobs())
 
 

@@ -61,7 +61,7 @@ def _catalog_beside(stream: IO[bytes]) -> Path | None:
 
 
 def _categories(codes: "pd.Series[Any]", labels: Mapping[Any, str]) -> Any:
-    """In the order of the codes. One that no row has may be a code for missing."""
+    """The labels in the order of their codes, without those that no row has."""
     used = sorted(set(codes.dropna()) - {""})
     texts = {code: labels.get(code) or spell(code) for code in used}
     return pd.Categorical(codes.map(texts), list(dict.fromkeys(texts.values())))

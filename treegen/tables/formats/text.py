@@ -109,13 +109,13 @@ class Text:
 
     @property
     def code_page(self) -> str:
-        """The encoding, unless it is one that other files will show by themselves."""
+        """The encoding, or "" for ASCII and Unicode, which can always be detected."""
         name = codecs.lookup(self.encoding or "utf-8").name
         return "" if name.startswith(("ascii", *_UNICODE)) else name
 
 
 def _with_prior(guess: Mapping[str, Any], accented_bytes: int) -> float:
-    """Windows-1252 is the commonest: others must win clearly, most on few words."""
+    """Favour Windows-1252, the commonest code page, and more so on little evidence."""
     confidence: float = guess["confidence"]
     if guess["encoding"] != "cp1252":
         return confidence

@@ -15,7 +15,7 @@ from treegen.tables.kinds.texts import Texts
 
 # AA, Aa and aa are three genotypes.
 _DOUBLED_LETTER = re.compile(r"([^\W\d])\1")
-# Curly quotes and the like. They are merged with the plain form if both occur.
+# Curly quotes and the like. They are merged with the ASCII form if both occur.
 _CURLY = str.maketrans("‘’“”–\u00a0", "''\"\"- ")
 
 
@@ -33,7 +33,7 @@ def read_categories(
         ]
     merged = _merge_cases(cleaned, texts, markers)
     if cleaned == raw and not merged:
-        return _read_clean(name, texts, markers)
+        return _read_unchanged(name, texts, markers)
     spellings, blanks = set(), set()
     for text, clean in zip(raw, cleaned, strict=True):
         if clean in markers:
@@ -50,7 +50,7 @@ def read_categories(
     return column, texts.spread(read_array(column, raw))
 
 
-def _read_clean(
+def _read_unchanged(
     name: str, texts: Texts, markers: tuple[str, ...]
 ) -> tuple[Column, Array]:
     """A quick path in Arrow, for a column with nothing to trim or merge."""
@@ -76,7 +76,7 @@ def _merge_cases(
     for lower, counts in groups.items():
         if len(counts) == 1:
             continue
-        if not all(map(has_plain_case, counts)) or _DOUBLED_LETTER.fullmatch(lower):
+        if not all(map(has_ordinary_case, counts)) or _DOUBLED_LETTER.fullmatch(lower):
             return {}
         if is_word(lower):
             commonest = max(counts, key=lambda text: (counts[text], text))
@@ -84,11 +84,12 @@ def _merge_cases(
     return merged
 
 
-def has_plain_case(text: str) -> bool:
+def has_ordinary_case(text: str) -> bool:
+    """Lower, upper or title case. In a text such as hId, the case means something."""
     words = " ".join(word.capitalize() for word in text.split(" "))
     return text in (text.lower(), text.upper(), text.title(), text.capitalize(), words)
 
 
 def is_word(text: str) -> bool:
-    """Codes of one letter often differ by case alone."""
+    """Whether it has several letters. As codes, `a` and `A` often differ."""
     return sum(map(str.isalpha, text)) > 1

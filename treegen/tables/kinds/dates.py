@@ -13,6 +13,7 @@ from treegen.columns import arrow
 from treegen.columns.arrays import Floats
 from treegen.columns.bulk import parse_date, parse_dates
 from treegen.columns.dates import ISO_FORMATS
+from treegen.errors import TreegenError
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -53,12 +54,16 @@ def date_readings(texts: Any, given: str | None) -> list[DateReading]:
     return [reading for reading in (day_first, month_first) if reading is not None]
 
 
-def day_or_month(name: str, example: str, readings: list[DateReading]) -> str:
-    first, second = (option("date_format", each.formats[0]) for each in readings)
-    return (
-        f"Column {name!r} has dates such as {example!r}, which could be day first or "
-        f"month first. Give {first} or {second}."
-    )
+def only_reading(name: str, texts: Any, given: str | None) -> DateReading | None:
+    """As `date_readings`, with an error if there are two."""
+    readings = date_readings(texts, given)
+    if len(readings) > 1:
+        first, second = (option("date_format", each.formats[0]) for each in readings)
+        raise TreegenError(
+            f"Column {name!r} has dates such as {min(texts.to_pylist())!r}, which "
+            f"could be day first or month first. Give {first} or {second}."
+        )
+    return readings[0] if readings else None
 
 
 def _has_an_order(form: str) -> bool:

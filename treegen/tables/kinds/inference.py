@@ -14,12 +14,12 @@ from treegen.columns.names import list_names
 from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind, NumberFormat
 from treegen.errors import TreegenError
 from treegen.tables.kinds.categories import read_categories
-from treegen.tables.kinds.dates import date_readings, day_or_month, looks_like_date
+from treegen.tables.kinds.dates import looks_like_date, only_reading
+from treegen.tables.kinds.decimal_marks import choose_decimal_mark, conflict_of_marks
 from treegen.tables.kinds.numbers import (
     are_times,
     is_word_unit,
     looks_like_number,
-    mark_in_doubt,
     may_be_lists,
     number_formats,
     unit_of,
@@ -32,13 +32,13 @@ from treegen.tables.options import ReadingOptions
 from treegen.tree.model import Label
 from treegen.wording import counted
 
-_GLANCE = 200
+_SAMPLE = 200
 _CLOSE_BY_CHANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Typed:
-    """A column with its values. The last three go to the same fields of `Table`."""
+    """A column and its values. `Table` explains `note`, `doubt` and `as_label`."""
 
     column: Column
     array: Array
@@ -57,7 +57,7 @@ class TextColumn:
         self.present, self.markers, self.marked = split_markers(
             texts.trimmed, options.markers
         )
-        self.glance: list[str] = self.present[:_GLANCE].to_pylist()
+        self.sample: list[str] = self.present[:_SAMPLE].to_pylist()
 
     @cached_property
     def values(self) -> list[str]:
@@ -66,13 +66,13 @@ class TextColumn:
 
     @cached_property
     def formats(self) -> list[NumberFormat]:
-        if not all(map(looks_like_number, self.glance)):
+        if not all(map(looks_like_number, self.sample)):
             return []
         return number_formats(self.values, self.options.decimal, surely=self.numeric)
 
     @property
     def decimal(self) -> str | None:
-        """The decimal mark that this column proves."""
+        """The decimal mark, if this column can be read with only one of the two."""
         is_proof = len(self.formats) == 1 and not may_be_lists(self.values)
         marks = "".join(self.values) if is_proof else ""
         return self.formats[0].decimal if "." in marks or "," in marks else None
@@ -80,43 +80,42 @@ class TextColumn:
     @cached_property
     def usual_form(self) -> Form | None:
         """Whether most of the texts are numbers, dates or times."""
-        return usual_form(self.glance)
+        return usual_form(self.sample)
 
     def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
         """The column as booleans, dates or numbers. `decimals` are the file's marks."""
         typed = self._every_cell(decimals, delimiter)
         typed = typed or self._despite_odd_cells(decimals, delimiter)
-        if typed is None and self.numeric and self.glance:
+        if typed is None and self.numeric and self.sample:
             raise TreegenError(
                 f"Column {self.name!r} is in {option('numeric')}, but its cells, such "
-                f"as {self.glance[0]!r}, are not numbers of one form."
+                f"as {self.sample[0]!r}, are not numbers of one form."
             )
         return typed
 
     def _every_cell(self, decimals: set[str], delimiter: str | None) -> Typed | None:
-        if not self.glance:
+        """None unless one kind fits every cell."""
+        if not self.sample:
             return None
-        if ":" in self.glance[0] and are_times(self.values, surely=self.numeric):
+        if ":" in self.sample[0] and are_times(self.values, surely=self.numeric):
             form = NumberFormat(time=True)
             column = Column(
                 self.name, Kind.NUMBER, (), self.markers, number_format=form
             )
             times = self._read(column)
             return times and self._with_text_classes(times)
-        if self.numeric:
+        try:
+            if not self.numeric and (typed := self._as_booleans() or self._as_dates()):
+                return typed
             return self._as_numbers(decimals, delimiter) if self.formats else None
-        if {text.lower() for text in self.glance} <= set(BOOLEAN_VALUES):
-            return self._read(
-                Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, self.markers)
-            )
-        if self.options.date_format or looks_like_date(self.glance[0]):
-            dates = self._as_dates()
-            if dates is not None:
-                return dates
-        return self._as_numbers(decimals, delimiter) if self.formats else None
+        except TreegenError as doubt:
+            return self._doubted(str(doubt))
 
     def as_categories(self, shared: set[str], chosen: bool) -> Typed:
-        """`shared` are the markers of the file's number columns."""
+        """`shared` are the texts that mean missing in the file's number columns.
+
+        `chosen` says that the user or a schema made the column categories.
+        """
         markers = self.options.markers
         column, codes = read_categories(self.name, self.texts, markers)
         typed = Typed(column, codes)
@@ -147,32 +146,33 @@ class TextColumn:
     def _doubted(self, doubt: str) -> Typed:
         return replace(self.as_categories(set(), chosen=True), doubt=doubt)
 
-    def _as_dates(self) -> Typed | None:
-        readings = date_readings(self.present, self.options.date_format)
-        if len(readings) > 1:
-            return self._doubted(day_or_month(self.name, min(self.values), readings))
-        if not readings:
+    def _as_booleans(self) -> Typed | None:
+        if not {text.lower() for text in self.sample} <= set(BOOLEAN_VALUES):
             return None
-        formats = readings[0].formats
+        return self._read(Column(self.name, Kind.BOOLEAN, BOOLEAN_VALUES, self.markers))
+
+    def _as_dates(self) -> Typed | None:
+        given = self.options.date_format
+        if not (given or looks_like_date(self.sample[0])):
+            return None
+        if (reading := only_reading(self.name, self.present, given)) is None:
+            return None
+        formats = reading.formats
         column = Column(self.name, Kind.DATE, (), self.markers, date_formats=formats)
         if has_short_year(formats):
-            return self._in_its_century(column)
+            return self._with_century(column)
         per_text = np.full(len(self.texts.distinct), np.nan)
-        per_text[~self.marked] = readings[0].seconds
+        per_text[~self.marked] = reading.seconds
         return Typed(column, self.texts.spread(per_text))
 
-    def _in_its_century(self, column: Column) -> Typed | None:
-        year, note = self.options.last_year, None
-        if year is None:
-            try:
-                year = find_last_year(self.name, self.present, column.date_formats)
-            except TreegenError as doubt:
-                return self._doubted(str(doubt))
-            if year != column.last_year:
-                note = (
-                    f"Read the years of {self.name!r} as {year - 99} to {year}. "
-                    f"{option('last_year')} overrules that."
-                )
+    def _with_century(self, column: Column) -> Typed | None:
+        given, note = self.options.last_year, None
+        year = given or find_last_year(self.name, self.present, column.date_formats)
+        if not given and year != column.last_year:
+            note = (
+                f"Read the years of {self.name!r} as {year - 99} to {year}. "
+                f"{option('last_year')} overrules that."
+            )
         typed = self._read(replace(column, last_year=year))
         return typed and replace(typed, note=note)
 
@@ -180,19 +180,22 @@ class TextColumn:
         values, markers = self.values, self.markers
         form, note = self.formats[0], None
         if len(self.formats) > 1:
-            example = min(v for v in values if "." in v or "," in v)
-            mixed = not all("." in value for value in values)
-            if len(decimals) == 1:
-                form = self.formats[decimals == {","}]
-            elif form.thousands and (delimiter == "," or "$" in example):
+            marked = [value for value in values if "." in value or "," in value]
+            decimal = choose_decimal_mark(
+                self.name,
+                min(marked),
+                delimiter=delimiter,
+                marks_elsewhere=decimals,
+                has_whole_numbers=len(marked) < len(values),
+            )
+            form = self.formats[decimal == ","]
+            if form.thousands and len(decimals) != 1:
                 note = (
-                    f"Read the comma in {example!r}, in column {self.name!r}, as a "
+                    f"Read the comma in {min(marked)!r}, in column {self.name!r}, as a "
                     f"thousands separator. {option('decimal')} overrules that."
                 )
-            elif form.thousands or (mixed and (delimiter == ";" or decimals)):
-                return self._doubted(mark_in_doubt(self.name, example))
         elif form.decimal == "," and self._is_unproven_comma(decimals, delimiter):
-            return self._doubted(
+            raise TreegenError(
                 f"Column {self.name!r} has cells such as "
                 f"{min(value for value in values if ',' in value)!r}, which could be "
                 f"lists of codes or numbers. Name it in {option('categorical')}, or "
@@ -205,13 +208,13 @@ class TextColumn:
             bare = [value for value in values if "%" not in value]
             sizes = np.abs(read_array(column, bare))
             if (sizes >= 1).any():
-                return self._doubted(
+                raise TreegenError(
                     f"Column {self.name!r} holds percentages, and also numbers with no "
                     f"% sign, such as {bare[int(np.nanargmax(sizes))]!r}. Write the "
                     "sign in every cell."
                 )
         typed = self._with_text_classes(typed) if form.limits else typed
-        return self._kept_apart(replace(typed, note=note))
+        return self._unless_long_codes(replace(typed, note=note))
 
     def _with_text_classes(self, typed: Typed) -> Typed:
         """As classes, 08:30 and <5 stay as they are written."""
@@ -227,8 +230,8 @@ class TextColumn:
         codes = {code for value in self.values for code in value.split(",")}
         return delimiter != ";" or len(codes.intersection(self.values)) * 2 > len(codes)
 
-    def _kept_apart(self, typed: Typed) -> Typed:
-        """Categories in place of long codes that floats would merge."""
+    def _unless_long_codes(self, typed: Typed) -> Typed:
+        """Categories instead, if these are long codes that floats would merge."""
         is_long = np.abs(typed.array) >= EXACT_INTEGERS
         positions, rows = np.unique(self.texts.positions[is_long], return_index=True)
         texts = {self.texts.values[at].strip() for at in positions.tolist()}
@@ -274,7 +277,7 @@ class TextColumn:
                 form, f"with the minus sign last, such as {min(negative)!r}"
             )
         if form.kind == "numbers" and (
-            conflict := _conflict_of_marks(self.values, self.options.decimal)
+            conflict := conflict_of_marks(self.values, self.options.decimal)
         ):
             return self._unreadable(form, conflict)
         typed = self._without(sorted(odd), form, decimals, delimiter)
@@ -321,18 +324,3 @@ def _bare_within_range(typed: Typed, odd: list[str]) -> set[str]:
                 if unit_of(text) == "" and low <= read_cell(column, text) <= high:
                     bare.add(text)
     return bare
-
-
-def _conflict_of_marks(values: list[str], decimal: str | None) -> str:
-    """How the numbers disagree about the decimal mark, if they do."""
-    marked = sorted(value for value in values if "." in value or "," in value)
-    first_with: dict[str, str] = {}
-    for value in marked[:: len(marked) // 10_000 + 1]:
-        formats = number_formats([value], None)
-        if len(formats) == 1:
-            first_with.setdefault(formats[0].decimal, value)
-    if len(first_with) > 1:
-        return f"with both decimal marks, such as {list_names([*first_with.values()])}"
-    if decimal and (others := [v for m, v in first_with.items() if m != decimal]):
-        return f"such as {others[0]!r}, which do not fit {option('decimal', decimal)}"
-    return ""

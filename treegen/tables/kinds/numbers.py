@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Floats
 from treegen.columns.cells import LIMIT_SIGNS
 from treegen.columns.schema import NumberFormat
 from treegen.columns.times import TIME
 
-PLAIN = NumberFormat()
+DEFAULT_FORMAT = NumberFormat()
 
 _FLOAT = re.compile(
     r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE
@@ -89,7 +88,7 @@ def number_formats(
     replacements: tuple[tuple[str, str], ...] | None = ()
     are_floats = all(map(_FLOAT.fullmatch, values))
     if are_floats and whole and decimal != ",":
-        return [PLAIN] if re.search(r"\d", "".join(values)) else []
+        return [DEFAULT_FORMAT] if re.search(r"\d", "".join(values)) else []
     if not are_floats:
         replacements = _replacements(values, surely)
     if replacements is None:
@@ -111,12 +110,12 @@ def number_formats(
 
 
 def _are_limits(limits: Sequence[str], values: Sequence[str]) -> bool:
-    """A few limits among many measurements, and not bands such as <50 and >=50."""
+    """Whether a few limits stand among many measurements. <50 and >=50 are bands."""
     return len(set(values)) - len(set(limits)) >= max(_FEW, len(set(limits)))
 
 
 def are_times(values: Sequence[str], *, surely: bool = False) -> bool:
-    """A few, such as the starts of three shifts, are categories."""
+    """Whether all are times of day. A few, such as three shifts, are categories."""
     if len(values) < _FEW and not surely:
         return False
     times = list(takewhile(bool, map(TIME.fullmatch, values)))
@@ -137,7 +136,7 @@ def may_be_lists(values: Sequence[str]) -> bool:
 
 
 def fitted_format(form: NumberFormat, numbers: Floats) -> NumberFormat:
-    """The format, with what the values of its column show."""
+    """The format, with `whole` or `percent` set if the column's values suit it."""
     if form.thousands == "." and not (np.floor(numbers) < numbers).any():
         return replace(form, whole=True)
     # A workbook holds 41% as 0.41, and the CSV file saved from it will say 41%.
@@ -156,14 +155,6 @@ def units_of(form: NumberFormat) -> list[str]:
 
 def is_currency(unit: str) -> bool:
     return bool(re.fullmatch(_CURRENCY, unit))
-
-
-def mark_in_doubt(name: str, example: str) -> str:
-    return (
-        f"Column {name!r} has numbers such as {example!r}, where the mark could be a "
-        "decimal mark or separate thousands. Name the file's decimal mark: "
-        f"{option('decimal', '.')} or {option('decimal', ',')}"
-    )
 
 
 def _replacements(

@@ -87,7 +87,11 @@ class Texts:
 def split_markers(
     trimmed: Any, given: Sequence[str]
 ) -> tuple[Any, tuple[str, ...], Array]:
-    """The texts that are values; `given` with the markers found; a mask of markers."""
+    """Set apart the texts that mean missing.
+
+    Returns the other texts, `given` with any further markers that were found, and a
+    mask of the markers in `trimmed`.
+    """
     marked = arrow.among(pc.ascii_lower(trimmed), _SORTED_MARKERS)
     marked |= arrow.among(trimmed, given)
     if not marked.any():

@@ -103,11 +103,13 @@ def _number_reason(
     if counts_rows and len(numbers) >= _FEW_UNNAMED and _UNNAMED.fullmatch(name):
         return "a row number"
     if counts_rows and len(numbers) >= _FEW_COUNTED and labels is not None:
-        return None if _drifts(labels[np.argsort(numbers)]) else "a row number"
+        return (
+            None if _depends_on_order(labels[np.argsort(numbers)]) else "a row number"
+        )
     return None
 
 
-def _drifts(labels: Array) -> bool:
+def _depends_on_order(labels: Array) -> bool:
     """Whether the labels depend on the order of the rows.
 
     It tests the classes in each tenth (chi-squared), and runs of equal labels.

@@ -13,7 +13,7 @@ from treegen.columns.cells import is_null, read_cell, spell
 from treegen.columns.dates import to_seconds
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind, spell_number
 from treegen.errors import TreegenError
-from treegen.tables.kinds.categories import has_plain_case, is_word
+from treegen.tables.kinds.categories import has_ordinary_case, is_word
 from treegen.tables.limits import EXACT_INTEGERS, MAX_CLASSES
 from treegen.tables.table import Table
 from treegen.tree.ensemble import Model
@@ -125,5 +125,5 @@ def _match(
     except ValueError:
         pass
     alike = [label for label in classes if str(label).lower() == text.lower()]
-    merges = len(alike) == 1 and is_word(text) and has_plain_case(text)
+    merges = len(alike) == 1 and is_word(text) and has_ordinary_case(text)
     return alike[0] if merges else text

@@ -20,7 +20,7 @@ Features = Sequence[tuple[Column, Array]]
 
 
 def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> str:
-    """A question, as only the user knows whether a column comes before the label."""
+    """A hint, or "". Only the user knows whether a column comes before the label."""
     rows = _sample(labels)
     labels, is_number = labels[rows], labels.dtype.kind == "f"
     if is_number:
@@ -30,14 +30,18 @@ def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> st
         return ""
     by_chance = 2 * labels.var() if is_number else 1 - shares @ shares
 
-    def left_by(values: Array) -> float:
+    def unexplained_by(values: Array) -> float:
         """How often labels differ between rows that are neighbours by these values."""
         steps = np.diff(labels[np.argsort(values, kind="stable")])
         return float(np.mean(steps**2 if is_number else steps != 0) / by_chance)
 
     most = _LEFT_OF_NUMBERS if is_number else _LEFT_OF_CLASSES
-    left = [left_by(array[rows]) for _, array in features]
-    leaks = [features[at] for at in np.argsort(left, kind="stable") if left[at] < most]
+    unexplained = [unexplained_by(array[rows]) for _, array in features]
+    leaks = [
+        features[at]
+        for at in np.argsort(unexplained, kind="stable")
+        if unexplained[at] < most
+    ]
     if not leaks:
         return "" if is_number else _one_class_note(features, rows, labels, classes)
     names = [column.name for column, _ in leaks[:_NAMED]]
@@ -50,7 +54,7 @@ def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> st
             f"{list_names(names)}{more} each nearly decide the label",
             "each",
         )
-    elif left_by(blank) < most:
+    elif unexplained_by(blank) < most:
         subject += ", by being blank or not"
     return _question(subject, them, names)
 

@@ -19,7 +19,7 @@ _CHOSEN = re.compile(r"-\d+|9+\d|77+|88+|100+")
 
 
 def sentinel_notes(columns: Iterable[tuple[Column, Array]]) -> list[str]:
-    """Questions, as only the user knows whether such a number is a real value."""
+    """Hints. Only the user knows whether such a number is a real value."""
     holders = defaultdict(list)
     for column, array in columns:
         if column.kind is Kind.NUMBER and not column.number_format.time:

@@ -29,12 +29,12 @@ _CLEAR = 5
 # A tail has at most this share of the rows at the peak.
 _THIN = 0.25
 _ROWS, _CATEGORIES = 20_000, 12
-# Past this many rows a value gets no more say, so that a pile of zeros does not decide.
+# A value weighs as this many rows at most, so that a pile of zeros does not decide.
 _ENOUGH_ROWS = 30
 
 
 def choose_task(label: Column, numbers: Floats, features: Features) -> Task | None:
-    """None where the table gives no clear evidence. `numbers` are finite."""
+    """The task for a label of finite `numbers`, or None if the evidence is unclear."""
     values, counts = np.unique(numbers, return_counts=True)
     if not len(values):
         return "classification"
@@ -86,21 +86,23 @@ def _roughness(numbers: Floats, features: Features) -> tuple[float, float]:
     freedom = len(rows) - len(counts)
     if freedom < FEW_VALUES or len(counts) < FEW_VALUES:
         return 0.0, np.inf
-    say = np.minimum(counts, _ENOUGH_ROWS)
+    weights = np.minimum(counts, _ENOUGH_ROWS)
     steps, spread = np.zeros(len(counts) - 1), 0.0
     for scores in _scores(features, rows):
         means = np.bincount(groups, scores) / counts
         noise = np.sum((scores - means[groups]) ** 2) / freedom / counts
-        centred = means - np.average(means, weights=say)
-        between = np.average(centred**2 - noise * (1 - say / say.sum()), weights=say)
-        chance = np.sqrt(2 * np.sum((noise * say) ** 2)) / say.sum()
+        centred = means - np.average(means, weights=weights)
+        between = np.average(
+            centred**2 - noise * (1 - weights / weights.sum()), weights=weights
+        )
+        chance = np.sqrt(2 * np.sum((noise * weights) ** 2)) / weights.sum()
         # Columns count by how much they tell, or many idle ones would drown the rest.
         if between > _CLEAR * chance:
             steps += between**0.5 * (np.diff(means) ** 2 - noise[1:] - noise[:-1]) / 2
             spread += between**1.5
     if not spread:
         return 0.0, np.inf
-    pairs = 1 / (1 / say[1:] + 1 / say[:-1])
+    pairs = 1 / (1 / weights[1:] + 1 / weights[:-1])
     pairs /= pairs.sum()
     step = float(pairs @ steps)
     error = float(np.sqrt(np.sum((pairs * (steps - step)) ** 2)))

@@ -134,7 +134,7 @@ def raw_batches(
     """The rows of a file, frame or `Table`. There is at least one batch, if empty.
 
     Every row is kept, an empty one too, so that answers line up with the input.
-    If `strict`, a column that is plainly in other words or units is an error.
+    If `strict`, a column that is clearly in other words or units is an error.
     """
     first_row = 1
     for batch in map_batches(

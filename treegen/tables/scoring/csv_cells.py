@@ -24,7 +24,7 @@ def is_formula(text: str) -> bool:
 
 
 def as_text(value: Any) -> Any:
-    """A value that a spreadsheet will not compute. An apostrophe marks text there."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{value}" if isinstance(value, str) and is_formula(value) else value
 
 

@@ -21,11 +21,11 @@ from treegen.columns.bulk import parse_numbers
 from treegen.columns.schema import Column, Kind, NumberFormat, spell_number
 from treegen.errors import TreegenError
 from treegen.tables.formats.source import Block, Source
-from treegen.tables.kinds.dates import date_readings, day_or_month
+from treegen.tables.kinds.dates import date_readings, only_reading
+from treegen.tables.kinds.decimal_marks import choose_decimal_mark
 from treegen.tables.kinds.inference import TextColumn
 from treegen.tables.kinds.numbers import (
     is_currency,
-    mark_in_doubt,
     number_formats,
     units_of,
 )
@@ -37,13 +37,12 @@ from treegen.tree.nodes import ThresholdSplit
 
 _EXAMPLES = 200
 _ROWS_TO_JUDGE_BY = 5_000
-_USUAL_DECIMAL: dict[str | None, str] = {",": ".", ";": ","}
 # The two readings of 7.200 differ by 1000 times, and this is halfway between them.
 _FAR_APART = math.sqrt(1000)
 
 
 def overruled(column: Column, options: ReadingOptions) -> Column:
-    """The column as training read it, but for the options given now."""
+    """The column as training read it, changed by any reading options given now."""
     if options.missing:
         markers = with_markers(column.markers, set(options.missing))
         column = replace(column, markers=markers)
@@ -65,7 +64,7 @@ class Notation:
         given = {Kind.NUMBER: options.decimal, Kind.DATE: options.date_format}
         # For each column still in question: cells that could be read in two ways.
         # Text in a database is read as generated SQL reads it.
-        self._open: dict[int, list[str]] = {
+        self._unsettled: dict[int, list[str]] = {
             at: []
             for at, column in enumerate(self.columns)
             if column.kind.is_ordered and not given[column.kind] and not source.dialect
@@ -78,29 +77,29 @@ class Notation:
 
     @property
     def is_settled(self) -> bool:
-        return not self._open
+        return not self._unsettled
 
     def add(self, tested: Sequence[Any], block: Block) -> None:
-        for at in list(self._open):
+        for at in list(self._unsettled):
             if self.columns[at].kind is Kind.DATE:
                 self._add_dates(at, tested[at])
             else:
                 self._add_numbers(at, tested[at])
-        numbers = [at for at in self._open if self.columns[at].kind is Kind.NUMBER]
+        numbers = [at for at in self._unsettled if self.columns[at].kind is Kind.NUMBER]
         if numbers and self._decimals is None:
             self._decimals = self._decimals_of(block)
             for at in numbers if len(self._decimals) == 1 else ():
                 self._set_decimal(at, min(self._decimals))
 
     def settle(self) -> None:
-        for at, texts in (self._open | self._dates).items():
+        for at, texts in (self._unsettled | self._dates).items():
             if texts and self.columns[at].kind is Kind.DATE:
                 self.columns[at] = self._date_column(self.columns[at], texts)
             elif texts:
-                self._set_decimal(at, self._usual_decimal(at, texts))
+                self._set_decimal(at, self._choose_decimal(at, texts))
 
     def require_fractions(self, first: Sequence[Any]) -> None:
-        """`first` has the cells of the first block."""
+        """Refuse 41 where the tree learned 0.41. `first` is the first block."""
         for at, column in enumerate(self.columns):
             if column.number_format.percent:
                 self._refuse_percentage_points(at, first[at])
@@ -125,11 +124,11 @@ class Notation:
 
     def _add_dates(self, at: int, cells: Any) -> None:
         if (texts := _texts(self.columns[at], cells)) is None:
-            del self._open[at]
+            del self._unsettled[at]
             return
-        seen = self._open[at] = self._open[at][:_EXAMPLES] + texts.to_pylist()
+        seen = self._unsettled[at] = self._unsettled[at][:_EXAMPLES] + texts.to_pylist()
         if seen and len(date_readings(arrow.from_texts(seen), None)) < 2:
-            self._dates[at] = self._open.pop(at)
+            self._dates[at] = self._unsettled.pop(at)
 
     def _date_column(self, column: Column, texts: list[str]) -> Column:
         cells = arrow.from_texts(texts)
@@ -137,12 +136,12 @@ class Notation:
         if declared and declared.date_formats:
             # An ARFF file states its format.
             formats = declared.date_formats
-        elif _can_read(column, cells) or not (readings := date_readings(cells, None)):
+        elif _can_read(column, cells):
             return column
-        elif len(readings) > 1:
-            raise TreegenError(day_or_month(column.name, min(texts), readings))
+        elif reading := only_reading(column.name, cells, None):
+            formats = reading.formats
         else:
-            formats = readings[0].formats
+            return column
         if self.options.last_year or not has_short_year(column.date_formats):
             year = self.options.last_year or find_last_year(column.name, cells, formats)
             column = replace(column, last_year=year)
@@ -155,11 +154,11 @@ class Notation:
         # The usual case needs no closer look: a later decimal comma is an error.
         is_usual = self.source.delimiter == "," and form.decimal == "."
         if is_usual and "," not in marks:
-            del self._open[at]
+            del self._unsettled[at]
         elif not marks:
             self._has_whole_numbers.add(at)
         elif (texts := _texts(column, cells)) is None:
-            del self._open[at]
+            del self._unsettled[at]
         else:
             marked = texts.filter(pc.match_substring_regex(texts, "[.,]"))
             if len(marked) < len(texts):
@@ -173,7 +172,7 @@ class Notation:
                 if len(formats) < 2:
                     self._set_decimal(at, (formats or [form])[0].decimal)
                     return
-                self._open[at] = self._open[at] or values
+                self._unsettled[at] = self._unsettled[at] or values
 
     def _decimals_of(self, block: Block) -> set[str]:
         texts = (
@@ -186,27 +185,21 @@ class Notation:
 
     def _set_decimal(self, at: int, decimal: str) -> None:
         self.columns[at] = _with_decimal(self.columns[at], decimal)
-        self._open.pop(at, None)
+        self._unsettled.pop(at, None)
 
-    def _usual_decimal(self, at: int, texts: list[str]) -> str:
+    def _choose_decimal(self, at: int, texts: list[str]) -> str:
         """The decimal mark, where every cell with a mark is like 7.200 or 7,200."""
         column = self.columns[at]
-        form, usual = column.number_format, _USUAL_DECIMAL.get(self.source.delimiter)
-        mark = "." if "." in texts[0] else ","
-        if usual == form.decimal or (
-            usual == "." and mark not in (form.decimal, form.thousands)
-        ):
-            return usual
-        if mark == form.thousands and usual is None:
-            return form.decimal
-        # Beside semicolons and whole numbers, or far below the thresholds, 7.200 may
-        # be 7200.
-        is_mixed = usual == "," and at in self._has_whole_numbers
         largest = max(float(re.sub(r"\D", "", text)) for text in texts) / 1000
-        is_small = largest * _FAR_APART < self._scale(at)
-        if mark == form.decimal and usual != "." and not is_mixed and not is_small:
-            return form.decimal
-        raise TreegenError(mark_in_doubt(column.name, texts[0]))
+        return choose_decimal_mark(
+            column.name,
+            texts[0],
+            delimiter=self.source.delimiter,
+            marks_elsewhere=self._decimals or set(),
+            has_whole_numbers=at in self._has_whole_numbers,
+            expected=column.number_format,
+            is_too_small=largest * _FAR_APART < self._scale(at),
+        )
 
     def _refuse_percentage_points(self, at: int, cells: Any) -> None:
         column = self.columns[at]

@@ -26,11 +26,11 @@ _FIRST_ROWS = 1_000
 
 
 class KnownValues:
-    """Takes the rows of a table, some at a time, until each column shows one."""
+    """Takes rows in batches, until each category column has shown a known value."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
-        # For each column with no known value so far: the rows of some unseen ones.
+        # For each column with no known value so far: some unseen values, with counts.
         self.unseen: dict[int, Counter[str]] = {
             at: Counter() for at, c in enumerate(columns) if c.kind is Kind.CATEGORY
         }
