@@ -42,7 +42,7 @@ def command(
     treegen compile tree.json --target sql --dialect postgres
     treegen compile customers.xlsx -o scored.xlsx
     treegen compile postgresql://host/shop --table orders --target sql
-    treegen compile 'events/*.parquet' --label churned
+    treegen compile "events/*.parquet" --label churned
     """
     from treegen.backends.generate import check_options, generate
 

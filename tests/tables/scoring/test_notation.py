@@ -73,6 +73,15 @@ def test_a_spreadsheet_error_is_missing_as_in_training(tmp_path):
     assert error == blank
 
 
+def test_a_new_odd_cell_names_the_option_that_makes_it_missing(tmp_path):
+    tree = tree_of(tmp_path, ",", "1", "5")
+    assert "--missing" in refusal(score(tmp_path, tree, ",", ["2 - 3", ""]))
+    odd, blank = answers(
+        score(tmp_path, tree, ",", ["2 - 3", ""], "--missing", "2 - 3")
+    )
+    assert odd == blank
+
+
 def test_three_decimals_score_as_they_were_learned(tmp_path):
     tree = tree_of(tmp_path, ";", "1.250", "7.200")
     assert answers(score(tmp_path, tree, ";", ["7.200", "1.250"])) == ["high", "low"]

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treegen.advice import option
 from treegen.columns import arrow
 from treegen.columns.arrays import Array, read_array
 from treegen.columns.bulk import parse_numbers
@@ -120,7 +121,11 @@ class Notation:
             values, markers, _ = split_markers(texts, column.markers)
             column = replace(column, markers=markers)
             column = _with_signs_of(column, values.to_pylist()) if is_number else column
-        return read_array(column, cells)
+        try:
+            return read_array(column, cells)
+        except TreegenError as error:
+            advice = f"If that means missing, give it to {option('missing')}."
+            raise TreegenError(f"{error} {advice}") from None
 
     def _add_dates(self, at: int, cells: Any) -> None:
         if (texts := _texts(self.columns[at], cells)) is None:
