@@ -269,6 +269,7 @@ def test_value_labels(tmp_path, write_file):
     ("format", "display", "number", "moment"),
     [
         ("dta", "%tdDD/NN/CCYY", 366, "1961-01-01"),
+        ("dta", "%td", 99_999_999, "9999-12-31"),
         ("dta", "%-td", -1, "1959-12-31"),
         ("dta", "%tcDDmonCCYY_HH:MM", 86_461_000, "1960-01-02 00:01:01"),
         ("dta", "%tw", 53, "1961-01-08"),

@@ -100,7 +100,7 @@ def test_many_odd_cells_make_categories_unless_the_user_says_numbers(tmp_path):
         129,
         *[None] * 5,
     ]
-    assert values_of(read_column(tmp_path, ["5 kg", "6 kg", "1-2"], numeric="x")) == [
+    assert values_of(read_column(tmp_path, ["5 kg", "6", "1-2"], numeric="x")) == [
         5,
         6,
         None,

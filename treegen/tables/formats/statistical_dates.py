@@ -8,6 +8,7 @@ from treegen.columns.arrays import Array
 from treegen.columns.times import LAST_TIME
 
 _DAY = 86_400.0
+_CALENDAR = np.array(["0001-01-01", "9999-12-31"], "datetime64[s]")
 _SAS_DAYS = (
     "DATE|DAY|DOWNAME|JULDAY|JULIAN|MINGUO|MONNAME|MONTH|MONYY|NENGO|QTRR?|YEAR|YYMON"
     "|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|(WEEK|WORD)DAT[EX]|WEEK(DAY|[UVW])"
@@ -46,7 +47,8 @@ def as_displayed(numbers: Array, display: str, format: str) -> Array:
     start = np.datetime64("1582-10-14" if format == "sav" else "1960-01-01", "s")
     for pattern, unit in _UNITS[format].items():
         if re.fullmatch(pattern, display):
-            return np.asarray(start + np.floor(numbers * unit).astype("timedelta64[s]"))
+            moments = start + np.floor(numbers * unit).astype("timedelta64[s]")
+            return np.asarray(moments.clip(*_CALENDAR))
     return numbers
 
 
@@ -64,8 +66,9 @@ def _times(seconds: Array) -> Array:
 def _period_starts(periods: Array, in_a_year: int) -> Array:
     """Stata's weeks start anew on each 1 January, and the last one is longer."""
     years, rest = np.divmod(periods, in_a_year)
-    months, days = (
-        (0 * rest, 7 * rest) if in_a_year == 52 else (rest * 12 / in_a_year, 0 * rest)
-    )
-    month = np.datetime64("1960-01") + (12 * years + months).astype("timedelta64[M]")
-    return np.asarray(month + days.astype("timedelta64[D]"), "datetime64[s]")
+    months, days = 12 * years, 7 * rest
+    if in_a_year != 52:
+        months, days = months + rest * 12 / in_a_year, 0 * rest
+    month = np.datetime64("1960-01") + months.astype("timedelta64[M]")
+    moments = np.asarray(month + days.astype("timedelta64[D]"), "datetime64[s]")
+    return np.asarray(moments.clip(*_CALENDAR))

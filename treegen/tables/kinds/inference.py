@@ -18,7 +18,6 @@ from treegen.tables.kinds.dates import looks_like_date, only_reading
 from treegen.tables.kinds.decimal_marks import choose_decimal_mark, conflict_of_marks
 from treegen.tables.kinds.numbers import (
     are_times,
-    is_word_unit,
     looks_like_number,
     may_be_lists,
     number_formats,
@@ -261,8 +260,8 @@ class TextColumn:
     ) -> Typed | None:
         """Numbers, dates or times, with the few cells that are not as missing."""
         form = self.usual_form
-        if self.numeric and (form is None or form.kind == "dates"):
-            form = number_form(self.values)
+        if self.numeric and (form is None or form.kind != "times"):
+            form = number_form(self.values, surely=True)
         if form is None:
             return None
         odd = self._odd_cells(form)
@@ -308,7 +307,7 @@ class TextColumn:
         self, odd: list[str], form: Form, decimals: set[str], delimiter: str | None
     ) -> Typed | None:
         options = replace(self.options, missing=(*self.options.missing, *odd))
-        numeric = self.numeric or is_word_unit(form.unit)
+        numeric = self.numeric or form.needs_unit
         rest = TextColumn(self.name, self.texts, options, numeric)
         return rest._every_cell(decimals, delimiter)
 

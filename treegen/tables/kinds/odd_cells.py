@@ -19,21 +19,26 @@ class Form:
 
     kind: str  # "numbers", "dates" or "times"
     unit: str = ""
+    # A currency sign may be left out. Beside 5k or 5 kg, 500 may be another scale.
+    needs_unit: bool = False
 
     def fits(self, text: str) -> bool:
         if self.kind == "dates":
             return looks_like_date(text)
         if self.kind == "times":
             return bool(TIME.fullmatch(text))
-        # A currency sign may be left out. Beside 5k or 5 kg, 500 may be another scale.
         unit = unit_of(text)
-        return unit == self.unit or (unit == "" and not is_word_unit(self.unit))
+        return unit == self.unit or (unit == "" and not self.needs_unit)
 
 
-def number_form(texts: Sequence[str]) -> Form:
-    """Numbers, with the unit that fits the most texts."""
+def number_form(texts: Sequence[str], surely: bool = False) -> Form:
+    """Numbers, with the unit that fits most. If they `surely` are, it is optional."""
     units = Counter(map(unit_of, texts))
-    forms = [Form("numbers", unit) for unit, _ in units.most_common(4) if unit]
+    forms = [
+        Form("numbers", unit, is_word_unit(unit) and not surely)
+        for unit, _ in units.most_common(4)
+        if unit
+    ]
     return max([Form("numbers"), *forms], key=lambda form: sum(map(form.fits, texts)))
 
 
