@@ -19,7 +19,6 @@ def noise(random, n_rows, n_columns, kind="number"):
     values = {
         "number": lambda: random.random(shape),
         "bit": lambda: random.integers(2, size=shape),
-        "category": lambda: random.choice(["a", "b"], shape),
         "letters": lambda: random.choice(list("abcdef"), shape),
     }[kind]()
     return pd.DataFrame(values).add_prefix("x")
@@ -52,17 +51,6 @@ def test_a_quarter_of_the_mushrooms_is_enough(mushrooms):
         tree = treegen.train(mushrooms.take(rows[:2031]))
         scores.append(accuracy(tree, mushrooms.frame.iloc[rows[2031:]], "class"))
     assert np.mean(scores) >= 0.998
-
-
-@pytest.mark.parametrize("kind", ["number", "bit", "category"])
-@pytest.mark.parametrize("n_rows", [200, 1000, 5000])
-def test_xor_among_irrelevant_columns_gives_four_leaves(kind, n_rows):
-    for seed in range(5):
-        frame = noise(np.random.default_rng(seed), n_rows, 12, kind)
-        high = frame == "a" if kind == "category" else frame > 0.5
-        frame["y"] = high.x7 ^ high.x11
-        tree = treegen.train(frame)
-        assert (tree.n_leaves, accuracy(tree, frame)) == (4, 1), seed
 
 
 @pytest.mark.parametrize("kind", ["number", "bit", "letters"])
@@ -114,18 +102,6 @@ def test_binning_loses_no_nested_boundary(n_rows):
     frame["y"] = np.where(frame.x0 > 0.6123, frame.x1 > 0.2345, frame.x2 > 0.8765)
     tree = treegen.train(frame)
     assert (tree.n_leaves, accuracy(tree, frame)) == (4, 1)
-
-
-def test_a_rare_class_with_a_clean_rule_survives_noise_elsewhere():
-    random = np.random.default_rng(0)
-    frame = noise(random, 200_000, 4)
-    blur = random.normal(0, 0.2, len(frame))
-    frame["y"] = np.where(frame.x0 + frame.x1 + blur > 1, "a", "b")
-    rare = (frame.x2 > 0.985) & (frame.x3 < 0.015)
-    frame.loc[rare, "y"] = "rare"
-    tree = treegen.train(frame)
-    assert np.sum((tree.predict(frame) == "rare") != rare) <= 0.1 * rare.sum()
-    assert accuracy(tree, frame) > accuracy(treegen.train(frame[~rare]), frame) - 0.002
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])

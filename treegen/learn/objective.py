@@ -8,7 +8,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Protocol, Self
 
 import numpy as np
@@ -26,9 +25,7 @@ from treegen.tree.answers import ClassAnswer
 from treegen.tree.class_weights import class_weights
 from treegen.tree.draft import Draft
 from treegen.tree.model import Label
-from treegen.tree.per_class import (
-    Entries,
-)
+from treegen.tree.per_class import Entries
 from treegen.tree.statistics import ClassCounts
 
 # Takes a node for each row. Gives the loss of its answer on that row, times the weight.
@@ -36,7 +33,7 @@ RowLosses = Callable[[Array, Rows], Floats]
 
 
 class Fitted(Protocol):
-    """Trees, as far as an objective needs to know them."""
+    """The part of a `TreeBatch` that an objective reads."""
 
     size: int
     answer: Array
@@ -47,7 +44,7 @@ class Fitted(Protocol):
 
 
 class Objective(ABC):
-    """All that the stages of `compact` know of the label."""
+    """How the stages of `compact` score rows, splits and leaves for this label."""
 
     # The kernels' measures for the gain of a split and for the loss of a leaf.
     measure: ClassVar[int]
@@ -83,13 +80,12 @@ class Objective(ABC):
         """What pruning takes to be the loss of leaves with these training losses."""
         return losses
 
-    def charges(self, weights: Floats, losses: Floats, answers: Array) -> Floats:
-        """How many times the price of a leaf each of these leaves pays in pruning."""
-        return np.ones(len(weights))
-
     @abstractmethod
     def describe(self, leaves: Sequence[Draft], totals: Floats, homes: Array) -> None:
-        """Give the leaves their answers and statistics. `homes` is by example."""
+        """Give the leaves their answers and statistics.
+
+        `homes` has each example's position in `leaves`.
+        """
 
     @abstractmethod
     def add_up(self, rows: Rows, owners: Array | int = 0, n_nodes: int = 1) -> Floats:
@@ -121,13 +117,6 @@ class ClassObjective(Objective):
     @property
     def row_weights(self) -> Floats:
         return self.class_weights
-
-    @cached_property
-    def rare(self) -> Array:
-        """For each class: whether it is rare, so that pruning should spare it."""
-        totals = self.class_rows * self.class_weights
-        enough: Array = self.class_rows >= settings.RARE_CLASS_MIN_ROWS - 1e-9
-        return enough & (totals <= settings.RARE_CLASS_SHARE * float(totals.sum()))
 
     def rows(self, examples: Examples) -> Rows:
         weights = np.broadcast_to(1.0, len(examples))
@@ -166,11 +155,8 @@ class ClassObjective(Objective):
             leaf.answer, leaf.stats = answer, ClassCounts(own)
 
 
-@dataclass(frozen=True, eq=False)
 class ErrorRate(ClassObjective):
     """The weight of the rows that get the wrong class."""
-
-    rare_class_leaves: float = settings.RARE_CLASS_LEAVES
 
     loss_measure = ERRORS
 
@@ -179,20 +165,6 @@ class ErrorRate(ClassObjective):
 
     def expected_losses(self, weights: Floats, losses: Floats) -> Floats:
         return estimated_errors(weights, losses)
-
-    def charges(self, weights: Floats, losses: Floats, answers: Array) -> Floats:
-        """A leaf that finds a rare class pays less, by the share that it finds."""
-        found = np.maximum(weights - 2 * losses, 0)
-        charges: Floats = 1 - self.rare_rebates[answers] * found
-        return charges
-
-    @cached_property
-    def rare_rebates(self) -> Floats:
-        """By class: the leaves that are earned by finding one mean row's weight."""
-        totals = self.class_rows * self.class_weights
-        rows = totals / (totals.sum() / self.class_rows.sum())
-        rebates = self.rare_class_leaves / (rows + settings.RARE_CLASS_MIN_ROWS)
-        return np.where(self.rare, rebates, 0.0)
 
 
 class LogLoss(ClassObjective):

@@ -56,12 +56,6 @@ BIT_PRICE = 1.3
 RATIO_POWER = 0.75
 # This bounds time and memory where the user sets no limit.
 MOST_LEAVES = 20_000
-# Pairs of columns are tried only near the root and on a sample, since the work grows
-# with the square of the columns.
-PAIR_DEPTH, PAIR_ROWS, PAIR_CELLS = 2, 400, 8_000_000
-# In bits for each row: a split that is weak enough to replace, and a second split that
-# is strong enough to show that two columns act together.
-WEAK_GAIN, STRONG_GAIN = 0.03, 0.15
 
 # Clean rules
 
@@ -202,9 +196,6 @@ NUMBER_LOWEST_PRICE = 0.003
 NUMBER_SIZE_PENALTY = 0.014
 # As MOST_ERROR_FOR_SIZE, in shares of the variance.
 MOST_VARIANCE_FOR_SIZE = 0.02
-# With this many rows, looking ahead again at a lower price doubles the time and gains
-# nothing on new rows.
-NUMBER_ROWS_FOR_ONE_PRICE = 3_000
 # With no folds, each leaf is taken to have fitted the noise of this many rows.
 NUMBER_OPTIMISM = 12
 # The penalty on distilled labels, from a table with no noise to one of nothing else.
@@ -228,12 +219,3 @@ VALUE_PRIOR_ROWS = 100
 VALUE_STEP = 0.02
 # Nor by more than this share of the mean label, so that rounding keeps their total.
 TOTAL_STEP = 0.01
-
-# Rare classes
-
-# A class is rare up to this share of the weight, if it has rows enough for a rule.
-RARE_CLASS_SHARE, RARE_CLASS_MIN_ROWS = 0.02, 20
-# Finding all of a rare class pays for this many leaves, however high their price.
-RARE_CLASS_LEAVES = 5
-# A rule for a rare class has at most this many leaves, and finds this share of it.
-RARE_RULE_LEAVES, RARE_RULE_RECALL = 8, 0.9

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from treegen.tree.per_class import (
-    PerClass,
-)
+from treegen.tree.per_class import PerClass
 
 
 class ClassAnswer(NamedTuple):

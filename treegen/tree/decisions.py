@@ -19,9 +19,7 @@ from treegen.tree.ensemble import Cutoff, Ensemble, Model, SomeModel
 from treegen.tree.floats import last_passing
 from treegen.tree.model import Label, Tree
 from treegen.tree.nodes import Leaf
-from treegen.tree.per_class import (
-    PerClass,
-)
+from treegen.tree.per_class import PerClass
 
 Shares = Mapping[Any, float]
 

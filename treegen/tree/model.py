@@ -13,9 +13,7 @@ from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import ClassAnswer, as_class
 from treegen.tree.nodes import Leaf, Node
-from treegen.tree.per_class import (
-    as_array,
-)
+from treegen.tree.per_class import as_array
 from treegen.tree.statistics import as_counts
 
 Label = str | int | bool

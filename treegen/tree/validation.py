@@ -13,9 +13,7 @@ from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Node, Split
-from treegen.tree.per_class import (
-    held,
-)
+from treegen.tree.per_class import held
 from treegen.tree.statistics import ClassCounts, Stats
 
 _FIRST_SECOND, _LAST_SECOND = to_seconds(datetime.min), to_seconds(datetime.max)

@@ -9,9 +9,7 @@ import numpy as np
 
 from treegen.errors import TreegenError
 from treegen.extras import require
-from treegen.tree.per_class import (
-    compacted,
-)
+from treegen.tree.per_class import compacted
 
 require("sklearn", "sklearn", "from_sklearn")
 

@@ -19,9 +19,7 @@ from treegen.learn.pruning.leaf_limit import best_cuts
 from treegen.tables.examples import Examples
 from treegen.tree.answers import as_class
 from treegen.tree.draft import Draft, preorder
-from treegen.tree.per_class import (
-    per_class,
-)
+from treegen.tree.per_class import per_class
 from treegen.tree.statistics import ClassCounts, as_counts
 
 _C45_MIN_LEAF = 2

@@ -16,8 +16,8 @@ from treegen.learn.compact.memo import recalled
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.rows import Rows, Spans, span
 
-# In the order in which they are made: the node, column and bits of each.
-_Splits = tuple[tuple[int, int, Array], ...]
+# A tree's splits in the order in which they are made: each one's node, column and bits.
+_Steps = tuple[tuple[int, int, Array], ...]
 
 
 class _Leaf(NamedTuple):
@@ -30,7 +30,7 @@ class _Leaf(NamedTuple):
 
 
 class _Partial(NamedTuple):
-    splits: _Splits
+    splits: _Steps
     leaves: tuple[_Leaf, ...]
 
     @property
@@ -57,7 +57,7 @@ def beam_search(data: BinnedExamples, max_leaves: int, width: int) -> TreeBatch:
     return tree
 
 
-def _best_by_size(data: BinnedExamples, max_leaves: int, width: int) -> list[_Splits]:
+def _best_by_size(data: BinnedExamples, max_leaves: int, width: int) -> list[_Steps]:
     """The best tree within one leaf, within two, and so on while there is a better."""
     best = _Partial((), (_leaf(data.new_tree(), 0, 0),))
     beam, found = [best], [best.splits]

@@ -5,7 +5,6 @@ import numpy as np
 from treegen.columns.arrays import Array
 from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples
-from treegen.learn.compact.grow import prefer_pairs
 from treegen.learn.compact.trees import TreeBatch
 from treegen.learn.kernels.splits import BALANCE, GAIN_RATIO, Splits, find_splits
 
@@ -13,14 +12,13 @@ from treegen.learn.kernels.splits import BALANCE, GAIN_RATIO, Splits, find_split
 def find_candidates(
     data: BinnedExamples, tree: TreeBatch, leaves: Array, count: int
 ) -> tuple[Array, Splits]:
-    """About `count` splits for each leaf, the greedy one first, after their owners.
+    """About `count` splits for each leaf, the greedy one first.
 
-    An owner is a position in `leaves`.
+    Returns the position in `leaves` that each split belongs to, and the splits.
     """
     spans, binned, n_totals = tree.spans(leaves), data.binned, data.objective.n_totals
     gains = np.empty((len(leaves), data.n_columns))
     greedy = find_splits(binned, n_totals, spans, data.criterion, gains=gains)
-    prefer_pairs(data, tree, leaves, greedy)
     best = np.argsort(-gains, axis=1, kind="stable")
     # Each measure cuts the best columns at another place. Gain ratio isolates a pure
     # part, and a cut at the median leaves the most to later splits.

@@ -23,13 +23,13 @@ def possible_clean_rules(
     if greedy.total_loss and data.n_rows < settings.ROWS_TO_TRUST_PRICES:
         data = data.with_free_splits()
         greedy = grow_tree(data, data.room)
-    # Where the table dwarfs the tree, a search may do away with its small leaves.
-    dwarfed = _label_bits(data) > 10 * greedy.n_leaves**2
+    # In a table far larger than the tree, a search may remove the small leaves.
+    is_large = _label_bits(data) > 10 * greedy.n_leaves**2
     leaves = greedy.leaves()
     rows = greedy.weight[leaves] / data.objective.row_weights[greedy.answer[leaves]]
-    is_likely = dwarfed or _is_no_luck(data, len(leaves), rows.min())
+    is_likely = is_large or _is_no_luck(data, len(leaves), rows.min())
     if data.is_tiny or (is_likely and not greedy.total_loss):
-        # With rows this heavy, size only decides between trees of equal loss.
+        # With so small a unit for prices, size only decides between equal losses.
         exact = replace(data, unit=data.unit / 1024)
         yield least_loss(exact, data.recounted(greedy), 16.0, greedy.n_leaves)
 

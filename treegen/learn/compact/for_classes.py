@@ -7,7 +7,6 @@ from treegen.learn.compact import effort
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.distil import with_synthetic_rows
 from treegen.learn.compact.grow import grow_tree
-from treegen.learn.compact.rare import with_rare_rules
 from treegen.learn.compact.refine import refine
 from treegen.learn.compact.search import least_loss, search
 from treegen.learn.compact.segments import mixed_leaves, most_segments, with_segments
@@ -43,7 +42,7 @@ def learn_classes(
     price = log_loss.leaf_price(distilled=smooth is not data)
     labels_first = options.objective == "accuracy"
     if labels_first:
-        tree = _label_tree(data, objective, smooth, greedy, size)
+        tree = _label_tree(data, smooth, greedy, size)
         if not tree.total_loss:
             return finish(tree)[0]
         mixed = mixed_leaves(data, tree) if n_synthetic else tree.leaves()
@@ -68,7 +67,6 @@ def learn_classes(
 
 def _label_tree(
     data: BinnedExamples,
-    objective: ErrorRate,
     smooth: BinnedExamples,
     greedy: TreeBatch,
     size: Size,
@@ -82,4 +80,4 @@ def _label_tree(
         tree = smooth.recounted(tree)
         refine(smooth, tree, 0.0, data.effort.passes)
         tree = data.recounted(tree)
-    return with_rare_rules(data, objective.rare, tree, size.price)
+    return tree

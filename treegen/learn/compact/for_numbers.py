@@ -5,7 +5,7 @@ from treegen.learn.compact import effort
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.distil import with_synthetic_rows
 from treegen.learn.compact.grow import grow_tree
-from treegen.learn.compact.search import Breadth, least_loss
+from treegen.learn.compact.search import least_loss
 from treegen.learn.compact.sizing import (
     has_clear_split,
     size_for_distilled_numbers,
@@ -30,11 +30,8 @@ def learn_numbers(
     noise = greedy.total_loss / (greedy.loss[0] or 1)
     is_exact = noise < settings.LEAST_NOISE and 10 * greedy.n_leaves < data.n_rows
     n_synthetic = 0 if is_exact or data.is_tiny else effort.synthetic_rows(data)
-    # On noisy numbers with no limit to meet, a beam search gains nothing on new rows.
-    breadth = Breadth(
-        beam=data.is_limited or is_exact or data.is_tiny,
-        n_prices=2 if data.n_rows < settings.NUMBER_ROWS_FOR_ONE_PRICE else 1,
-    )
+    # On noisy numbers with no limit to meet, a wide search does worse on new rows.
+    widely = data.is_limited or is_exact or data.is_tiny
     # Folds choose the size of a small table poorly, but they do tell it from noise.
     size = None
     if n_synthetic < 2 * data.n_rows or not has_clear_split(data, greedy):
@@ -46,7 +43,7 @@ def learn_numbers(
         greedy = grow_tree(data, min(data.room, 2 * most))
     size = size or size_for_distilled_numbers(data, greedy, noise)
     # The size is settled, so the search may spend its leaves at a low price.
-    tree = least_loss(data, greedy, size.price / 4, size.leaves, breadth)
+    tree = least_loss(data, greedy, size.price / 4, size.leaves, widely=widely)
     leaves = tree.leaves()
     values = objective.value_of(tree.totals(leaves)) if n_synthetic else None
     root, nodes = finish(tree)

@@ -6,13 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from treegen.columns.arrays import Array
-from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.memo import recalled_tree
 from treegen.learn.compact.packing import packing
 from treegen.learn.compact.trees import TreeBatch
-from treegen.learn.kernels.rows import Spans
-from treegen.learn.kernels.splits import BALANCE, Criterion, Splits, find_splits
+from treegen.learn.kernels.splits import Splits
 
 _NOTHING = 1e-9
 
@@ -23,15 +21,8 @@ def grow_tree(
     progress: Callable[[float], None] | None = None,
 ) -> TreeBatch:
     def grown() -> TreeBatch:
-        tree, pairs = data.new_tree(), data.effort.cells > 0
-        return grow(
-            data,
-            tree,
-            tree.roots,
-            max_leaves=max_leaves,
-            pairs=pairs,
-            progress=progress,
-        )
+        tree = data.new_tree()
+        return grow(data, tree, tree.roots, max_leaves=max_leaves, progress=progress)
 
     return recalled_tree(data, ("grow", max_leaves), grown)
 
@@ -43,7 +34,6 @@ def grow(
     *,
     leaf_price: float = 0.0,
     max_leaves: float = math.inf,
-    pairs: bool = False,
     columns: Array | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> TreeBatch:
@@ -64,8 +54,6 @@ def grow(
                     None if columns is None else np.roll(columns, trees.size, axis=0)
                 )
                 new = data.best_splits(trees, leaves, tried)
-                if pairs:
-                    prefer_pairs(data, trees, leaves, new)
                 good = np.flatnonzero(new.gain > leaf_price * data.unit + _NOTHING)
                 waiting = np.append(waiting, leaves[good])
                 found = Splits.joined([found, new.pick(good)])
@@ -89,49 +77,3 @@ def open_leaves(
     """The leaves that may be split and have more loss than a leaf costs."""
     least = (leaf_price + _NOTHING) * data.unit
     return leaves[(trees.loss[leaves] > least) & (trees.depth[leaves] < data.max_depth)]
-
-
-def prefer_pairs(
-    data: BinnedExamples, trees: TreeBatch, leaves: Array, found: Splits
-) -> None:
-    """Replace weak splits in `found` with the first half of a strong pair, as in XOR.
-
-    Each column in turn cuts a sample of the node in half. If a second split then gains
-    much in one half, the node takes that second split, whose cut is the better placed.
-    """
-    weight = trees.weight[leaves]
-    chance = data.unit * (2 * math.log2(data.n_columns) + 4)
-    weak = np.flatnonzero(
-        (found.gain < settings.WEAK_GAIN * weight + chance / 2)
-        & (trees.loss[leaves] > 0.1 * weight)
-        & (trees.depth[leaves] < min(settings.PAIR_DEPTH, data.max_depth - 1))
-    )
-    if not len(weak):
-        return
-    affordable = settings.PAIR_CELLS // (
-        len(weak) * settings.PAIR_ROWS * data.n_columns
-    )
-    halvers = np.arange(min(data.n_columns, max(affordable, 2)))
-    spans = trees.spans(np.repeat(leaves[weak], len(halvers)))
-    stops = np.minimum(spans.stops, spans.starts + settings.PAIR_ROWS)
-    samples = Spans(spans.rows, spans.starts, stops).copy()
-    halving = find_splits(
-        trees.binned,
-        data.objective.n_totals,
-        samples,
-        Criterion(BALANCE, scale=data.objective.scale),
-        halvers[:, None],
-    )
-    trial = TreeBatch(trees.binned, data.objective, samples)
-    halved = np.flatnonzero(halving.column >= 0)
-    halves = trial.split(halved, halving.column[halved], halving.bits[halved])
-    partners = data.best_splits(trial, halves)
-    owners = weak[np.repeat(halved // len(halvers), 2)]
-    needed = np.maximum(settings.STRONG_GAIN * trial.weight[halves], chance)
-    needed = np.maximum(
-        needed, 2 * found.gain[owners] * trial.weight[halves] / weight[owners]
-    )
-    strong = np.flatnonzero(partners.gain > needed)
-    for half in strong[np.argsort(partners.gain[strong], kind="stable")]:
-        for ours, theirs in zip(found, partners, strict=True):
-            ours[owners[half]] = theirs[half]

@@ -31,8 +31,7 @@ def pruning_path(
     used = slice(trees.size)
     weights, losses = trees.weight[used] / data.unit, trees.loss[used] / data.unit
     expected = data.objective.expected_losses(weights, losses)
-    charges = data.objective.charges(weights, losses, trees.answer[used])
-    return price_path(levels, expected, charges, prices, amounts)
+    return price_path(levels, expected, prices, amounts)
 
 
 def limit_leaves(tree: TreeBatch, max_leaves: int) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -33,30 +32,23 @@ def search(
     return _looked_ahead(data, greedy, tree, size.price), False
 
 
-class Breadth(NamedTuple):
-    """Which searches are worth their time."""
-
-    beam: bool = True
-    # The prices of a leaf at which to look ahead.
-    n_prices: int = 2
-
-
-_EVERY_SEARCH = Breadth()
-
-
 def least_loss(
     data: BinnedExamples,
     greedy: TreeBatch,
     price: float,
     max_leaves: int,
-    breadth: Breadth = _EVERY_SEARCH,
+    *,
+    widely: bool = True,
 ) -> TreeBatch:
-    """The tree with the least training loss that is found, then the fewest leaves."""
+    """The tree with the least training loss that is found, then the fewest leaves.
+
+    Unless it searches `widely`, it only prunes and refines the greedy tree.
+    """
     data, max_leaves = data.for_least_loss(), min(max_leaves, data.max_leaves)
     # Under a limit on leaves, refining them all gains nothing on new rows.
     refines_each = data.max_leaves == NO_LIMIT
     trees = []
-    for tree in _searches(data, greedy, price, max_leaves, breadth):
+    for tree in _searches(data, greedy, price, max_leaves) if widely else [greedy]:
         prune(data, tree, price / 2)
         limit_leaves(tree, max_leaves)
         if refines_each:
@@ -81,7 +73,6 @@ def _searches(
     greedy: TreeBatch,
     price: float,
     max_leaves: int,
-    breadth: Breadth,
 ) -> Iterator[TreeBatch]:
     """The cheapest first. The caller prunes each in place."""
     # Where loss remains, a lower price may find a tree that the limit suits better.
@@ -92,12 +83,12 @@ def _searches(
     width = effort.beam_width(data, greedy)
     yield greedy
     n_leaves = min(max_leaves, 2 * greedy.n_leaves)
-    if breadth.beam and width >= 2 and 2 <= n_leaves <= settings.BEAM_LEAVES:
+    if width >= 2 and 2 <= n_leaves <= settings.BEAM_LEAVES:
         yield beam_search(data, n_leaves, width)
     if greedy.total_loss and (widths := effort.nested_widths(data)):
         yield look_ahead(data, price / 2, *widths)
     if n_candidates >= 2:
-        for each in prices[: breadth.n_prices]:
+        for each in prices:
             yield look_ahead(data, each, n_candidates)
 
 

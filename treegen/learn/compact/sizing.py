@@ -150,7 +150,7 @@ def _cross_validate(data: BinnedExamples, prices: Floats, n_trials: int) -> Floa
 def _held_out_rates(data: BinnedExamples, prices: Floats, n_trials: int) -> Floats:
     held = _held_out_weights(data, n_trials)
     trees = data.new_trees(data.rows.weights - held)
-    grow(data, trees, trees.roots, max_leaves=data.room, pairs=True)
+    grow(data, trees, trees.roots, max_leaves=data.room)
     parents = np.full(trees.size, -1)
     for splits in trees.levels():
         parents[trees.children(splits)] = np.repeat(splits, 2)

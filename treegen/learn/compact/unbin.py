@@ -22,7 +22,7 @@ from treegen.tree.model import Tree
 
 _ROWS_FOR_THREADS = 500_000
 
-# `unbin`, given all but the tree.
+# `unbin` with every argument except `tree` bound.
 Unbin = Callable[[TreeBatch], tuple[Draft, dict[Draft, int]]]
 
 

@@ -32,16 +32,15 @@ class PricePath(NamedTuple):
 def price_path(
     levels: Sequence[Level],
     losses: Floats,
-    charges: Floats,
     prices: Floats,
     amounts: Sequence[Floats] = (),
 ) -> PricePath:
-    """As a leaf, a node costs its loss plus its charge times the price."""
+    """As a leaf, a node costs its loss plus the price."""
     is_leaf = np.ones((len(losses), len(prices)), np.bool_)
     below = np.empty((2 + len(amounts), 0, len(prices)))
     for nodes, n_children in reversed(levels):
         best = np.empty((len(below), len(nodes), len(prices)))
-        best[0], best[1] = losses[nodes, None] + charges[nodes, None] * prices, 1
+        best[0], best[1] = losses[nodes, None] + prices, 1
         for row, amount in enumerate(amounts, 2):
             best[row] = amount[nodes, None]
         if below.size:

@@ -1,6 +1,5 @@
 """Taking trees apart and putting them together again."""
 
-from bisect import bisect_right
 from dataclasses import replace
 
 import numpy as np
@@ -40,13 +39,3 @@ def with_root(tree: Tree, root: Draft, columns: tuple[Column, ...]) -> Tree:
 def errors_at(counts: Floats, labels: Array) -> Floats:
     errors: Floats = counts.sum(axis=1) - counts[np.arange(len(counts)), labels]
     return errors
-
-
-def path_to(tree: Tree, leaf: int) -> list[tuple[int, int, int]]:
-    """From the root: each split, the branch that it takes, and the child there."""
-    path, at = [], 0
-    while not isinstance(node := tree.nodes[at], Leaf):
-        branch = bisect_right(node.children, leaf) - 1
-        path.append((at, branch, node.children[branch]))
-        at = node.children[branch]
-    return path

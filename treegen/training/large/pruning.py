@@ -45,7 +45,7 @@ class Pruner:
     def prune(self, tree: Tree, counts: Floats) -> Pruned:
         """`counts` is by node and class, and is filled in at the splits too."""
         totals = counts * self.objective.class_weights
-        weights, labels = totals.sum(axis=1), totals.argmax(axis=1)
+        labels = totals.argmax(axis=1)
         errors = errors_at(totals, labels)
         children = self._children(tree, counts.sum(axis=1))
         if not self.chooses_size:
@@ -56,26 +56,19 @@ class Pruner:
                 with_root(tree, root, tree.columns), errors[leaves].sum(), 0.0
             )
 
-        charges = self.objective.charges(
-            weights / self.unit, errors / self.unit, labels
-        )
         prices = self.unit * 1.2 ** np.arange(np.log(self.n_rows) / np.log(1.2))
-        path = price_path(levels_of(children), errors, charges, prices, [errors])
+        path = price_path(levels_of(children), errors, prices, [errors])
         step = middle_of_least(self._costs(path.sums[0, 0], path.leaves[0]))
         cuts = set(np.flatnonzero(path.is_leaf[:, step]).tolist())
         limit = self.options.max_leaves
         if limit and len(_reached(children, cuts)) > limit:
-            costs = errors + prices[step] * charges
+            costs = errors + prices[step]
             cuts = set(
                 best_cuts(children, labels.tolist(), lambda at, _: costs[at], limit)
             )
         leaves = _reached(children, cuts)
         wrong, n_leaves = errors[leaves].sum(), len(leaves)
-        earned = n_leaves - charges[leaves].sum()
-        # The leaves that rare classes pay for are valued as in a tree of ten leaves, so
-        # that they count the same in each tree that is compared.
-        own, small, large = self._costs(wrong, np.array([n_leaves, 10, 10 + earned]))
-        cost = float(own - (large - small))
+        cost = float(self._costs(wrong, np.array([n_leaves]))[0])
         tree = self._with_segments(tree, counts, children, leaves)
         return Pruned(tree, cost, self._price(wrong, n_leaves))
 
@@ -96,7 +89,7 @@ class Pruner:
                 pending += children[at]
         log_loss = LogLoss(objective.class_weights, objective.class_rows)
         prices = np.array([log_loss.leaf_price(distilled=False)])
-        path = price_path(levels_of(children), losses, np.ones(len(losses)), prices)
+        path = price_path(levels_of(children), losses, prices)
         cuts = set(np.flatnonzero(path.is_leaf).tolist())
         if path.leaves.item() > limit:
             cuts = set(

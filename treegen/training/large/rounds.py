@@ -1,9 +1,7 @@
 """The plan: learn from a sample, count every row, and go back for what was missed.
 
-Two kinds of round follow the first tree. Where the sample showed a clean rule that
-other rows break, those rows join the sample and the tree is learned again, as in
-Quinlan's windowing. Where the sample was too thin to show what a leaf hides, the leaf
-gets a sample of its own, and the tree learned from that is grafted on.
+Where the sample was too thin to show what a leaf hides, the leaf gets a sample of its
+own, and the tree learned from that is grafted on.
 """
 
 from dataclasses import replace
@@ -12,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.advice import option
-from treegen.columns.arrays import Array, Floats
+from treegen.columns.arrays import Floats
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.learn.fitting import Progress, finished
@@ -24,11 +22,7 @@ from treegen.tables.budget import spell_size
 from treegen.tables.examples import Examples
 from treegen.tables.vocabulary import MOST_TEXTS
 from treegen.training.large import settings
-from treegen.training.large.editing import (
-    errors_at,
-    thaw,
-    with_root,
-)
+from treegen.training.large.editing import errors_at, thaw, with_root
 from treegen.training.large.numbers import learn_numbers
 from treegen.training.large.passes import Chances
 from treegen.training.large.pruning import Pruned, Pruner
@@ -64,21 +58,15 @@ class _Rounds:
         self.sampled, self.options, self.progress = sampled, options, progress
         self.table, self.decoder = sampled.table, sampled.decoder
         objective = ErrorRate.of(self.decoder.empty.classes, sampled.totals, options)
-        self.objective = replace(
-            objective, rare_class_leaves=settings.RARE_CLASS_LEAVES
-        )
-        self.class_weights = self.objective.class_weights
-        self.pruner = Pruner(self.objective, options)
+        self.class_weights = objective.class_weights
+        self.pruner = Pruner(objective, options)
         self.learner = SampleLearner(
-            options,
-            self.class_weights,
-            self.objective.rare,
-            lambda share: self._report(0.2 + share / 2),
+            options, self.class_weights, lambda share: self._report(0.2 + share / 2)
         )
         self.round, self.n_rounds = 0, settings.ROUNDS[options.effort]
 
     def run(self) -> Tree:
-        best = self._with_mistakes(self.sampled.take_examples())
+        best = self._count(self._first_tree(self.sampled.take_examples()))
         while self.pruner.chooses_size and self.round < self.n_rounds:
             grafted = self._with_grafts(best)
             if grafted is None or grafted.pruned.cost >= best.pruned.cost:
@@ -87,50 +75,19 @@ class _Rounds:
             best = _Counted(tree, tree.node_counts, grafted.pruned)
         return best.pruned.tree
 
-    def _with_mistakes(self, window: Examples) -> _Counted:
-        each = stands_for(self.sampled.totals, held_by_class(window))
-        best = latest = self._count(self.learner.fit(window, each))
-        room = self.sampled.size / 2
-        while self.round < self.n_rounds:
-            wanted, wrong = self._broken_rules(latest)
-            is_last = self.round + 1 == self.n_rounds > 1
-            if not wanted.any() or (is_last and wanted.sum() > self.sampled.size / 100):
-                break
-            quotas = share_out(room / 2, wanted, wanted)
-            room -= quotas.sum()
-            chances = Chances(np.zeros(len(quotas)), quotas / np.maximum(wrong, 1))
-            window = _joined(window, self._sample(latest.grown, chances))
-            latest = self._count(self.learner.fit(window, each))
-            if latest.pruned.cost < best.pruned.cost:
-                best = latest
-            elif self.round > 1:
-                break
-        return best
-
-    def _broken_rules(self, counted: _Counted) -> tuple[Floats, Floats]:
-        """By node: the errors in leaves that had none in the sample, and all errors."""
-        tree, counts = counted.grown, counted.counts
-        labels, is_leaf = tree.node_classes, tree.node_classes >= 0
-        wrong = errors_at(counts, labels) * is_leaf
-        seen = tree.node_counts
-        clean = (errors_at(seen, labels) < 1) & (
-            seen.sum(axis=1) >= settings.ROWS_TO_BE_CLEAN
-        )
-        # In a noisy table, some leaves of a sample are clean by chance.
-        return wrong * clean * (2 * wrong[clean].sum() >= wrong.sum()), wrong
+    def _first_tree(self, sample: Examples) -> Tree:
+        each = stands_for(self.sampled.totals, held_by_class(sample))
+        return self.learner.fit(sample, each)
 
     def _with_grafts(self, counted: _Counted) -> _Counted | None:
         tree, counts = counted.grown, counted.counts
-        values, for_rare = self._graft_values(counted)
+        values = self._graft_values(counted)
         if not values.any():
             return None
         rows, wrong = counts.sum(axis=1), errors_at(counts, tree.node_classes)
         size = self.sampled.size
-        least = (
-            for_rare * size * settings.SHARE_FOR_RARE_LEAVES / max(for_rare.sum(), 1)
-        )
         most = np.minimum(rows, size * settings.ROWS_IN_ONE_GRAFT)
-        quotas = share_out(size * settings.ROWS_IN_ALL_GRAFTS, values, most, least)
+        quotas = share_out(size * settings.ROWS_IN_ALL_GRAFTS, values, most)
         # A leaf's errors are the rarer kind of row, so they get a quarter or more.
         of_wrong = np.minimum(
             wrong, quotas * np.maximum(wrong / np.maximum(rows, 1), 0.25)
@@ -139,25 +96,21 @@ class _Rounds:
         examples = self._sample(tree, Chances(right, of_wrong / np.maximum(wrong, 1)))
         return self._count(self.learner.graft_by_leaf(tree, examples, counts))
 
-    def _graft_values(self, counted: _Counted) -> tuple[Floats, Array]:
-        """By node: what a graft could save, and whether it is for a rare class."""
+    def _graft_values(self, counted: _Counted) -> Floats:
+        """By node: the errors that a graft could save, or 0 if it is not worth one."""
         tree, price = counted.grown, counted.pruned.price
         weights = counted.counts * self.class_weights
         errors = errors_at(weights, weights.argmax(axis=1))
-        worth = self.objective.rare_rebates / self.pruner.unit
-        answered = weights.argmax(axis=1)[:, None] == np.arange(len(worth))
-        rare = (weights * worth * ~answered).sum(axis=1) + errors * (answered @ worth)
         rate = self.sampled.size / self.pruner.total
         is_thin = price * rate < settings.STANDARD_ERRORS_TO_SHOW * np.sqrt(
             errors * rate
         )
-        values: Floats = errors * is_thin + price * rare
-        is_loose = (worth[tree.node_classes] > 0) & (errors > 0)
-        values[((values < 2 * price) & ~is_loose) | (tree.node_classes < 0)] = 0
+        values: Floats = errors * is_thin
+        values[(values < 2 * price) | (tree.node_classes < 0)] = 0
         if self.options.max_depth is not None:
             values[tree.node_depths >= self.options.max_depth] = 0
         values[np.argsort(-values, kind="stable")[settings.MOST_GRAFTS :]] = 0
-        return values, (values > 0) & is_loose
+        return values
 
     def _sample(self, tree: Tree, chances: Chances) -> Examples:
         self.round += 1
@@ -212,9 +165,3 @@ def _as_seen(column: Column, sampled: Sampled) -> Column:
         return column
     seen = tuple(value for value in column.values if value in vocabulary.counts)
     return replace(column, values=seen)
-
-
-def _joined(first: Examples, second: Examples) -> Examples:
-    arrays = map(np.append, first.arrays, second.arrays)
-    labels = np.append(first.labels, second.labels)
-    return replace(first, arrays=tuple(arrays), labels=labels)

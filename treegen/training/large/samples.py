@@ -10,14 +10,8 @@ from treegen.learn.fitting import Progress, fit
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
 from treegen.training.large import settings
-from treegen.training.large.editing import (
-    path_to,
-    thaw,
-    with_root,
-)
+from treegen.training.large.editing import thaw, with_root
 from treegen.training.large.pruning import chooses_size
-from treegen.tree.answers import as_class
-from treegen.tree.draft import Draft
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 
@@ -29,11 +23,10 @@ class SampleLearner:
         self,
         options: LearningOptions,
         class_weights: Floats,
-        rare: Array,
         progress: Progress,
     ) -> None:
         self.options, self.class_weights = options, class_weights
-        self.rare, self.progress = rare, progress
+        self.progress = progress
 
     def fit(self, examples: Examples, each: Floats) -> Tree:
         """`each` is by class: the rows of the table that one sampled row stands for."""
@@ -50,7 +43,6 @@ class SampleLearner:
 
         `examples` were drawn leaf by leaf, from the rows in `counts`.
         """
-        narrow = counts.sum(axis=1) <= settings.NARROW_BRANCH * counts[0].sum()
         columns, limit = examples.columns, self.options.max_depth
         place = {column.name: at for at, column in enumerate(columns)}
         arrays = [examples.arrays[place[column.name]] for column in tree.columns]
@@ -65,29 +57,9 @@ class SampleLearner:
                 max_depth=None if limit is None else limit - int(depths[leaf]),
             )
             graft = thaw(fit(own, options), columns)[0]
-            if self.rare[tree.node_classes[leaf]]:
-                path = [
-                    (drafts[at], b) for at, b, to in path_to(tree, leaf) if narrow[to]
-                ]
-                graft = self._tighten(path, graft)
             for field in fields(graft):
                 setattr(drafts[leaf], field.name, getattr(graft, field.name))
         return with_root(tree, drafts[0], columns)
-
-    def _tighten(self, path: list[tuple[Draft, int]], graft: Draft) -> Draft:
-        """Where a graft only trims the edge of a rule, move the rule's threshold."""
-        bounds = {(split.column, branch): split for split, branch in path}
-        while graft.children and not graft.groups and graft.threshold < math.inf:
-            others = [
-                not (c.children or self.rare[as_class(c.answer).label])
-                for c in graft.children
-            ]
-            inner = int(others[0])
-            if sum(others) != 1 or (graft.column, inner) not in bounds:
-                break
-            bounds[graft.column, inner].threshold = graft.threshold
-            graft = graft.children[inner]
-        return graft
 
     def _options(self, examples: Examples, each: Floats) -> LearningOptions:
         held = held_by_class(examples)

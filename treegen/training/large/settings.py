@@ -14,12 +14,10 @@ LEAST_WEIGHT_OF_A_CLASS = 200
 # A limit on leaves makes the learner grow further. The exact counts then prune.
 LEAVES_FROM_A_SAMPLE = 4_000
 
-# Further rounds
+# Grafts
 
 # By `--effort`. Each round takes two passes: one for rows and one for counts.
 ROUNDS = {"fast": 1, "normal": 3, "thorough": 6}
-# A leaf with fewer sampled rows may be free of errors by chance.
-ROWS_TO_BE_CLEAN = 20
 # A sample shows a split if it saves this many standard errors. Otherwise the leaf
 # needs a sample of its own.
 STANDARD_ERRORS_TO_SHOW = 3
@@ -27,10 +25,3 @@ STANDARD_ERRORS_TO_SHOW = 3
 MOST_GRAFTS, LEAVES_IN_A_GRAFT = 128, 32
 # As multiples of the first sample. The learner takes one leaf at a time, so more fit.
 ROWS_IN_ALL_GRAFTS, ROWS_IN_ONE_GRAFT = 1.4, 0.5
-# Leaves of rare classes have few errors, and would otherwise get few rows.
-SHARE_FOR_RARE_LEAVES = 0.2
-# The leaves that finding a rare class pays for. It is more than in memory, because a
-# rule from a sample needs further leaves to trim it.
-RARE_CLASS_LEAVES = 10
-# The threshold of a branch with this share of the rows can move and disturb little.
-NARROW_BRANCH = 0.1
