@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from treegen.evaluation.monitoring import drift as drift
     from treegen.evaluation.ranking import rank as rank
     from treegen.evaluation.trials import evaluate as evaluate
+    from treegen.importers.loading import from_sklearn as from_sklearn
     from treegen.importers.loading import import_model as import_model
-    from treegen.importers.sklearn.importer import from_sklearn as from_sklearn
     from treegen.tables.reader import read_table as read_table
     from treegen.tables.table import Table as Table
     from treegen.training.driver import train as train
@@ -36,7 +36,7 @@ _HOMES = {
     "diff": "evaluation.differences",
     "drift": "evaluation.monitoring",
     "evaluate": "evaluation.trials",
-    "from_sklearn": "importers.sklearn.importer",
+    "from_sklearn": "importers.loading",
     "generate": "backends.generate",
     "import_model": "importers.loading",
     "load": "tree.storage",

@@ -9,6 +9,7 @@ from functools import cache
 
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
 from tests.engines.runners import RUNNER_PARAMS
 from tests.importers.libraries import example, hard_rows, lightgbm_model, table
@@ -17,6 +18,7 @@ from treegen.backends import program
 from treegen.backends.braces import ensemble as braces
 from treegen.backends.python import ensemble as python
 from treegen.tree.links import Link
+from treegen.verify.rows import Rows
 
 MODELS = ["binary", "multiclass", "poisson", "xgboost", "forest", "catboost"]
 # Excel and C with enums take only single trees.
@@ -202,3 +204,28 @@ def test_each_engine_adds_as_many_trees_as_are_allowed(runner):
     for count in (most, most // 2):
         many = replace(few, members=(few.members * 400)[:count])
         runner.assert_agrees(many, as_rows(frame[:20]), False, select_from="scored")
+
+
+@pytest.mark.parametrize(
+    "runner",
+    # `portable` has no exact way to read both a boolean and a number.
+    [
+        p
+        for p in RUNNER_PARAMS
+        if p.values[0].dialect != "portable" and p.id != "c-enums"
+    ],
+    indirect=True,
+)
+def test_a_column_that_held_booleans_takes_them_and_numbers(runner, monkeypatch):
+    frame, target = pd.DataFrame({"member": [False, True] * 20}), [1, 5] * 20
+    if runner.spec.target == "excel":
+        model = DecisionTreeRegressor().fit(frame, target)
+    else:
+        model = lightgbm_model(frame, target, 2)
+    imported = import_model(model)
+    runner.assert_agrees(imported, [{"member": n} for n in (0.0, 1.0, 2.0, None)])
+    if runner.spec.target in ("javascript", "typescript", "java", "excel"):
+        monkeypatch.setattr(Rows, "typed", lambda rows, column: rows.raw[column.name])
+    found = runner.answers(imported, frame[:2].to_dict("records"))
+    assert [reply.label for reply in found] == model.predict(frame[:2]).tolist()
+    assert (imported.predict(frame.astype(str)) == model.predict(frame)).all()

@@ -153,3 +153,38 @@ def test_a_saved_ensemble_comes_back_whole(name):
     assert loads(dumps(ensemble)) == ensemble
     with pytest.raises(TreegenError, match="scores do not suit"):
         loads(dumps(replace(ensemble, offset=())))
+
+
+def test_a_refusal_of_a_sound_model_gives_only_its_reason(files):
+    message = run("compile", files[0], "--classes", "a").stderr
+    assert message.endswith(
+        "Error: --classes needs 2 different labels, in the model's order.\n"
+    )
+
+
+@pytest.mark.parametrize("kind", ["labels", "shares", "numbers"])
+def test_verify_against_the_library_s_answers(kind, tmp_path):
+    model, frame = example("poisson" if kind == "numbers" else "binary")
+    model.save_model(path := tmp_path / "model.txt")
+    right = model.predict(frame)
+    wrong, named = right * np.where(frame.index == 7, 0.999, 1), ()
+    if kind == "labels":
+        is_second, named = right > 0.5, NAMED
+        right, wrong = (
+            LABELS[is_second * 1],
+            LABELS[(is_second ^ (frame.index == 7)) * 1],
+        )
+    rows = tmp_path / "rows.csv"
+    frame.assign(right=right, wrong=wrong).to_csv(
+        rows, index=False, float_format="%.6g"
+    )
+    result = run("verify", path, rows, *named, "--against", "right")
+    assert (result.exit_code, "400 rows against 'right': 0" in result.stdout) == (
+        0,
+        True,
+    )
+    result = run("verify", path, rows, *named, "--against", "wrong")
+    assert result.exit_code == 1
+    assert "against 'wrong': 1 differ.\n  Row 8:" in result.stdout
+    assert run("verify", path, rows, "--against", "absent").exit_code == 2
+    assert run("verify", path, "--against", "right").exit_code == 2

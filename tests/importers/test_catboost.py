@@ -1,5 +1,6 @@
 """CatBoost's own answers are the oracle."""
 
+import catboost
 import numpy as np
 import pytest
 from hypothesis import given
@@ -88,3 +89,52 @@ def test_what_cannot_be_computed_is_refused(tmp_path):
     )
     with pytest.raises(TreegenError, match="2 targets"):
         import_model(model)
+
+
+def test_classes_that_training_lacked():
+    frame = FRAME[NUMBERS]
+    model, _ = catboost_model(
+        frame, classes_of(TARGET, 3) * 2, "Classifier", classes_count=5
+    )
+    ensemble = import_model(model)
+    assert ensemble.classes == (0, 2, 4)
+    assert ensemble.predict(frame).tolist() == model.predict(frame).ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    "losses",
+    [("RMSE", "RMSE"), ("RMSE", "MAE"), ("Poisson", "Poisson"), ("Logloss", "Logloss")],
+)
+def test_a_sum_of_models(losses, tmp_path):
+    frame, is_binary = FRAME[NUMBERS], "Logloss" in losses
+    kind, target = ("Classifier", TARGET > 3) if is_binary else ("Regressor", TARGET)
+    parts = [
+        catboost_model(frame, target, kind, loss_function=loss, random_seed=seed)[0]
+        for seed, loss in enumerate(losses)
+    ]
+    model = catboost.sum_models(parts, [0.3, 0.7])
+    model.save_model(tmp_path / "model.json", format="json")
+    expected = model.predict(frame, **{"prediction_type": "Class"} if is_binary else {})
+    for source in (model, tmp_path / "model.json"):
+        np.testing.assert_allclose(import_model(source).predict(frame), expected)
+
+
+def test_boolean_categories_as_values_and_as_text():
+    frame = FRAME[["rate"]].assign(old=FRAME.age > 50)
+    model, _ = catboost_model(frame, TARGET)
+    ensemble = import_model(model, categories={"old": [False, True]})
+    assert "old" in [column.name for column in ensemble.columns]
+    for rows in (frame, frame.assign(old=frame.old.astype(str))):
+        np.testing.assert_array_equal(ensemble.predict(rows), model.predict(frame))
+
+
+@pytest.mark.parametrize(
+    "field",
+    ["scale_and_bias", "float_features", "has_nans", "split_index", "leaf_weights"],
+)
+def test_a_field_that_is_unknown_is_refused(field, tmp_path):
+    path = tmp_path / "model.json"
+    catboost_model(FRAME[NUMBERS], TARGET)[0].save_model(path, format="json")
+    path.write_text(path.read_text().replace(f'"{field}"', f'"novelty": 1, "{field}"'))
+    with pytest.raises(TreegenError, match="field 'novelty'"):
+        import_model(path)

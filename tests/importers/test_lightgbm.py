@@ -1,5 +1,7 @@
 """LightGBM's own answers are the oracle."""
 
+import re
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -125,7 +127,7 @@ def test_an_ordered_category_must_be_named():
     sizes = pd.cut(FRAME.age, 3, labels=["S", "M", "L"])
     frame = FRAME.drop(columns="age").assign(size=sizes)
     model = lightgbm_model(frame, TARGET)
-    with pytest.raises(TreegenError, match=r"--categories.*'S', 'M', 'L'"):
+    with pytest.raises(TreegenError, match=r"'S', 'M', 'L'.*--categories"):
         import_model(model)
     ensemble = import_model(model, categories={"size": ["S", "M", "L"]})
     assert "size" in [column.name for column in ensemble.columns]
@@ -163,3 +165,62 @@ def test_an_array_needs_all_of_its_names():
 def test_linear_leaves_are_refused():
     with pytest.raises(TreegenError, match="linear_tree"):
         import_model(lightgbm_model(FRAME[NUMBERS], TARGET, linear_tree=True))
+
+
+@pytest.mark.parametrize(
+    ("kind", "objective"),
+    [
+        ("LGBMClassifier", "cross_entropy"),
+        ("LGBMClassifier", "cross_entropy_lambda"),
+        ("LGBMClassifier", "regression"),
+        ("LGBMRegressor", "binary"),
+    ],
+)
+def test_an_estimator_answers_by_its_class(kind, objective):
+    model = getattr(lightgbm, kind)(
+        objective=objective, n_estimators=9, n_jobs=1, verbose=-1
+    )
+    model.fit(FRAME, classes_of(TARGET, 2) * (7 if kind == "LGBMClassifier" else 1))
+    np.testing.assert_allclose(import_model(model).predict(FRAME), model.predict(FRAME))
+
+
+@pytest.mark.parametrize("order", [["stars", "shop"], ["shop", "stars"]])
+def test_a_list_that_fits_two_columns_must_be_placed(order):
+    random = np.random.default_rng(0)
+    stars, shop = random.integers(1, 5, 400), random.integers(0, 4, 400)
+    frame = pd.DataFrame({"stars": pd.Categorical(stars), "shop": shop})[order]
+    model = lightgbm_model(frame, stars + shop % 2, categorical_feature=["shop"])
+    with pytest.raises(
+        TreegenError, match=r"fits both 'shop' and 'stars'.*--categories"
+    ):
+        import_model(model)
+    ensemble = import_model(model, categories={"stars": [1, 2, 3, 4]})
+    np.testing.assert_array_equal(ensemble.predict(frame), model.predict(frame))
+
+
+def test_two_columns_with_one_list_keep_their_places():
+    sizes = pd.cut(FRAME.age, 2, labels=["S", "L"])
+    fits = pd.Categorical(np.where(FRAME.rate > 0, "S", "L"), ["S", "L"])
+    frame = pd.DataFrame({"fit": fits, "city": FRAME.city, "size": sizes})
+    model = lightgbm_model(frame, TARGET)
+    assert_matches(import_model(model, categories={"size": ["S", "L"]}), model, frame)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "new", "words"),
+    [
+        (r"Tree=1\n.*?(?=Tree=2)", "", "damaged: a tree is absent.$"),
+        (r"objective=[^\n]*\n", "", "lacks 'objective'"),
+        (r" sigmoid:1", "", "lacks 'sigmoid'"),
+        (r"sigmoid:1", "sigmoid:1 cube", "field 'cube'"),
+        (r"label_index", "bias", "field 'bias'"),
+        (r"shrinkage", "leaf_scale", "field 'leaf_scale'"),
+        (r"version=v4", "version=v5", "format 'v5'"),
+    ],
+)
+def test_what_is_absent_or_unknown_is_refused(pattern, new, words, tmp_path):
+    text = lightgbm_model(FRAME, TARGET > 3, objective="binary").model_to_string()
+    path = tmp_path / "model.txt"
+    path.write_text(re.sub(pattern, new, text, count=1, flags=re.DOTALL))
+    with pytest.raises(TreegenError, match=words):
+        import_model(path)

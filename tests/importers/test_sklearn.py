@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer, make_column_selector
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -224,7 +223,6 @@ def test_none_as_the_missing_category():
         ([FunctionTransformer(np.abs), cart()], "step FunctionTransformer"),
         ([ColumnTransformer([("a", MinMaxScaler(), [0])]), cart()], "MinMaxScaler"),
         ([StandardScaler(), OrdinalEncoder(), cart()], "OrdinalEncoder after"),
-        ([RandomForestClassifier(2)], "not RandomForestClassifier"),
         (
             [
                 ColumnTransformer(

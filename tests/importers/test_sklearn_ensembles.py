@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from tests.backends.strategies import seeded
@@ -116,3 +116,24 @@ def test_a_threshold_on_a_forest_includes_its_own_share(position):
     assert (shares[:, position] == 0.25).any()
     found = import_model(model).predict(FRAME, threshold={label: 0.25})
     assert ((found == label) == (shares[:, position] >= 0.25)).all()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        DecisionTreeRegressor,
+        ExtraTreeRegressor,
+        ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesRegressor,
+    ],
+)
+def test_trees_with_their_own_categories(kind):
+    if "categorical_features" not in (settings := kind().get_params()):
+        pytest.skip("needs scikit-learn 1.10")
+    few = {"n_estimators": 3} if "n_estimators" in settings else {}
+    model = kind(categorical_features="from_dtype", max_depth=6, random_state=0, **few)
+    imported = import_model(model.fit(FRAME, TARGET))
+    assert {"city", "plan"} <= {column.name for column in imported.columns}
+    unseen = FRAME.assign(city=FRAME.city.cat.rename_categories({"Oslo": "Bern"}))
+    for rows in (FRAME, unseen):
+        np.testing.assert_array_equal(imported.predict(rows), model.predict(rows))

@@ -40,7 +40,7 @@ def load(path: str, values: Mapping[str, Any]) -> "Model":
 
 def open_model(path: str, values: Mapping[str, Any]) -> "Model":
     from treegen.importers import loading
-    from treegen.importers.files import model_format
+    from treegen.tables.formats.model_files import model_format
 
     if model_format(path) is None:
         refuse_importing(path, values)

@@ -14,7 +14,7 @@ from treegen.cli import options, sources
 from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
-    from treegen.verify.comparison import Comparison
+    from treegen.verify.comparison import Differences
     from treegen.verify.rows import Reply
 
 
@@ -33,6 +33,11 @@ if TYPE_CHECKING:
 @click.option("--code", "code_file", metavar="FILE", help="Run this file's code.")
 @click.option("--db", metavar="URL", help="Run the SQL in this database, read-only.")
 @click.option("--table", metavar="NAME", help="The table of --db to check on.")
+@click.option(
+    "--against",
+    metavar="COLUMN",
+    help="Also compare with the source library's answers, in this column of TABLE.",
+)
 def command(**values: Any) -> None:
     """Run generated code and compare it with a saved tree.
 
@@ -43,31 +48,41 @@ def command(**values: Any) -> None:
     treegen verify tree.json mushrooms.csv --target sql
     treegen verify tree.json --code deployed/model.py
     treegen verify tree.json --db postgresql://ann@db/shop --table orders
+    treegen verify model.txt scored.csv --against score
     """
     from treegen.verify.assumptions import BrokenAssumption
     from treegen.verify.executors.base import CodeFailed
 
-    differing = 0
+    against, failed = values["against"], set()
+    if against is not None and values["table_file"] is None:
+        raise TreegenError("--against names a column of TABLE, which follows TREE.")
     try:
-        for title, comparison in _check(values):
-            click.echo("\n".join(_report(title, comparison)))
-            differing += comparison.differing
+        for title, other, comparison in _check(values):
+            click.echo("\n".join(_report(title, other, comparison)))
+            if comparison.differing:
+                failed.add(other)
     except BrokenAssumption as error:
         click.echo(f"Failed: the table is not as --plain assumes. {error}")
         sys.exit(1)
     except CodeFailed as error:
         click.echo(f"Failed: the code does not run. {error}")
         sys.exit(1)
-    if differing:
+    if "code" in failed:
         click.echo("Failed: the code disagrees with the tree.")
+    if "column" in failed:
+        click.echo(f"Failed: the tree disagrees with the column {against!r}.")
+    if failed:
         sys.exit(1)
-    click.echo("Passed: the code agrees with the tree.")
+    also = "" if against is None else f", and with the column {against!r}"
+    click.echo(f"Passed: the code agrees with the tree{also}.")
 
 
-def _check(values: dict[str, Any]) -> Iterator[tuple[str, "Comparison"]]:
+def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
+    """For each check: its rows, what the tree is compared with, and the result."""
     from treegen.backends.program import CodeOptions
     from treegen.tables.databases.connection import connect
     from treegen.verify import checks
+    from treegen.verify.recorded import check_against
     from treegen.verify.starting import start
 
     target = _choose_target(values)
@@ -84,12 +99,15 @@ def _check(values: dict[str, Any]) -> Iterator[tuple[str, "Comparison"]]:
         executor = stack.enter_context(start(tree, target, wanted, code, database))
         if database is not None and values["table"] is not None:
             comparison = checks.check_database(executor, database, values["table"])
-            yield f"rows of {values['table']}", comparison
+            yield f"rows of {values['table']}", "code", comparison
         if table_file is not None:
             reading = options.file_reading.given(values)
             comparison = checks.check_table(executor, table_file, **reading)
-            yield f"rows of {table_file}", comparison
-        yield "probe rows", checks.check_probes(executor)
+            yield f"rows of {table_file}", "code", comparison
+            if (against := values["against"]) is not None:
+                recorded = check_against(tree, table_file, against, **reading)
+                yield f"rows against {against!r}", "column", recorded
+        yield "probe rows", "code", checks.check_probes(executor)
 
 
 def _choose_target(values: dict[str, Any]) -> str:
@@ -126,13 +144,13 @@ def _read_code(path: str) -> str:
         raise TreegenError(f"{path} is not code in UTF-8.") from None
 
 
-def _report(title: str, comparison: "Comparison") -> Iterator[str]:
+def _report(title: str, other: str, comparison: "Differences") -> Iterator[str]:
     yield f"{comparison.rows:,} {title}: {comparison.differing:,} differ."
     for number, row, expected, found in comparison.first:
         cells = ", ".join(f"{name}={value!r}" for name, value in row.items())
         yield f"  Row {number:,}: {cells}"
         yield f"    tree: {_spell(expected)}"
-        yield f"    code: {_spell(found)}"
+        yield f"    {other}: {_spell(found)}"
     if comparison.differing > len(comparison.first):
         yield f"  ... and {comparison.differing - len(comparison.first):,} more."
 

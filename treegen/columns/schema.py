@@ -76,6 +76,16 @@ class NumberFormat:
         return rf"[+-]?{whole}({re.escape(self.decimal)}\d*)?([eE][+-]?\d+)?"
 
 
+# For an imported model's column of 0 and 1, which may also hold booleans.
+ZERO_OR_ONE = NumberFormat(
+    replacements=tuple(
+        (spelling, str(truth))
+        for truth, word in enumerate(BOOLEAN_VALUES)
+        for spelling in (word, word.title(), word.upper())
+    )
+)
+
+
 @dataclass(frozen=True)
 class Column:
     """A typed column.
@@ -100,6 +110,11 @@ class Column:
     last_year: int = DEFAULT_LAST_YEAR
     # The share of a tree's training rows in which it was missing, where that is known.
     blank_share: float | None = field(default=None, compare=False)
+
+    @property
+    def takes_booleans(self) -> bool:
+        """Whether it is a column of numbers in which true and false are 1 and 0."""
+        return self.number_format == ZERO_OR_ONE
 
     @cached_property
     def trims(self) -> bool:

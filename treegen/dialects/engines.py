@@ -79,6 +79,9 @@ class Dialect:
     truth_tests: tuple[str, str] = ("NOT {x}", "{x}")
     truth_text: str = ""
     booleans: tuple[str, str] = ("FALSE", "TRUE")
+    # A column of booleans or of numbers, as numbers. The engines of `portable` share
+    # no exact way to say it.
+    as_number: str = "{x}"
     # True where the test is false or NULL.
     negation: str = "{x} IS NULL OR NOT ({test})"
 
@@ -125,7 +128,12 @@ _BACKTICKS = ("`", "`", "``")
 _SELECTS = ("", "SELECT {}", " UNION ALL", "")
 _IS_NOT_TRUE = "({test}) IS NOT TRUE"
 _CONTROL_OR_BACKSLASH = r"[\x00-\x1f\\]"
+_TO_DOUBLE = "CAST({x} AS DOUBLE)"
 _UNICODE_ESCAPE = "\\u{code:04x}"
+
+
+def _unless_boolean(text: str, number: str) -> str:
+    return f"CASE {text} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {number} END"
 
 
 DIALECTS = {
@@ -178,6 +186,7 @@ DIALECTS = {
         is_number="{x} <= CAST(9e999 AS REAL)",
         nan_is_greatest=True,
         truth_text="LOWER(TRIM({x}))",
+        as_number=_unless_boolean("LOWER({x})", "{x}"),
         negation=_IS_NOT_TRUE,
         day="DATE({x}) {sign} '{day}'",
         moment="DATETIME({x}) {sign} '{moment}'",
@@ -197,6 +206,7 @@ DIALECTS = {
         is_number="(SIGN({x}) = 1 OR {x} <= 0)",
         is_positive="SIGN({x}) = 1",
         trusts_statistics=True,
+        as_number=_TO_DOUBLE,
         # The literal takes the column's type, and COALESCE makes text an error.
         day="COALESCE({x}, DATE({x})) {sign} '{moment}+00:00'",
         moment="(COALESCE({x}, DATE({x})) {sign} '{moment}+00:00' {for_a_day})",
@@ -217,6 +227,7 @@ DIALECTS = {
         number="{n}::float8",
         plain_digits=99,
         double="float8",
+        as_number=_unless_boolean("{x}::text", "{x}::text::float8"),
         is_number="{x} <> 'NaN'::float8",
         nan_is_greatest=True,
         negation=_IS_NOT_TRUE,
@@ -261,6 +272,7 @@ DIALECTS = {
         "TIMESTAMP '{moment}')",
         # isnan(NULL) is false here, and would pass NULL off as a number.
         is_number="{x} <> double('NaN')",
+        as_number=_TO_DOUBLE,
         nan_is_greatest=True,
         negation=_IS_NOT_TRUE,
     ),
@@ -294,6 +306,9 @@ DIALECTS = {
         as_text="CAST({x} AS STRING)",
         exactly="COLLATE({x}, '')",
         double="FLOAT64",
+        as_number=_unless_boolean(
+            "CAST({x} AS STRING)", "CAST(CAST({x} AS STRING) AS FLOAT64)"
+        ),
         is_number="NOT IS_NAN({x})",
         negation=_IS_NOT_TRUE,
         unfit_for_columns=r"""[!"$()*,./;?@[\\\]^`{}~]|\A.{301}""",
@@ -320,6 +335,7 @@ DIALECTS = {
         plain_digits=99,
         double="FLOAT",
         is_number="{x} <> 'NaN'::FLOAT",
+        as_number=_unless_boolean("{x}::VARCHAR", "{x}::VARCHAR::FLOAT"),
         nan_is_greatest=True,
     ),
     "sqlserver": Dialect(
@@ -346,6 +362,7 @@ DIALECTS = {
         "Trino",
         strings=Strings(escape="' || chr({code}) || '"),
         is_number="NOT is_nan({x})",
+        as_number=_TO_DOUBLE,
         among_numerals="(STRPOS(typeof({x}), 'char') = 0 "
         "AND TRY_CAST({x} AS DOUBLE) IN ({numbers}))",
         moment="{x} {sign} IF(STRPOS(typeof({x}), 'zone') > 0, "

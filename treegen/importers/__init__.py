@@ -1,1 +1,1 @@
-"""Other libraries' models in; a tree out."""
+"""Converting other libraries' models into treegen's trees and ensembles."""

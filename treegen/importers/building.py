@@ -1,20 +1,23 @@
-"""Putting an ensemble together from a library's tests on its numbered features."""
+"""What the importers share: columns, nodes, limits and the finished ensemble."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.cells import spell
-from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind
+from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, ZERO_OR_ONE, Column, Kind
 from treegen.errors import TreegenError
+from treegen.importers.self_check import Probes
 from treegen.tree.answers import NumberAnswer
 from treegen.tree.draft import Draft, freeze_nodes, preorder
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.floats import last_passing
+from treegen.tree.links import Link
 from treegen.tree.nodes import Member
 from treegen.tree.statistics import Moments
 
@@ -32,6 +35,8 @@ class Feature:
         self.column = Column(name, Kind.NUMBER)
         # For each of `column.values`.
         self.codes: Sequence[int] = ()
+        # What the library gets for an unseen category: a name has no code.
+        self.unseen_code = math.nan
         if categories is None:
             return
         values = tuple(map(spell, categories))
@@ -50,11 +55,18 @@ class Feature:
         """A column that holds the codes themselves."""
         feature = cls(name, sorted(codes))
         feature.codes = sorted(codes)
+        feature.unseen_code = max(codes, default=0) + 1
         return feature
 
     def take_as_missing(self, number: float) -> None:
-        marker = np.format_float_positional(number, trim="-")
-        self.column = replace(self.column, markers=(*BLANKS, marker))
+        # A column of 32-bit floats holds the number rounded.
+        both = dict.fromkeys([number, float(np.float32(number))])
+        markers = (np.format_float_positional(each, trim="-") for each in both)
+        self.column = replace(self.column, markers=(*BLANKS, *markers))
+
+    def take_booleans(self) -> None:
+        """For a column of 0 and 1, which may have held booleans in training."""
+        self.column = replace(self.column, number_format=ZERO_OR_ONE)
 
     def cut(self, draft: Draft, threshold: float) -> None:
         """Make `draft`, whose `missing` is set, send `x <= threshold` to the left."""
@@ -79,8 +91,38 @@ class Feature:
             raise TreegenError(
                 f"The model has at least {max(codes) + 1:,} categories of "
                 f"{self.column.name!r}, and {len(self.codes):,} have names. Give all "
-                "of them with --categories, in the order of their codes."
+                f"of them with {option('categories')}, in the order of their codes."
             )
+
+
+def coded_rows(features: Sequence[Feature], probes: Probes) -> Floats:
+    """Probe rows as the matrix of numbers and codes that a booster takes."""
+    matrix = np.zeros((probes.n_rows, len(features)))
+    for at, feature in enumerate(features):
+        values = probes.arrays.get(feature.column.name)
+        if values is not None and not feature.column.kind.is_ordered:
+            # UNSEEN and MISSING are negative, so they index the last two places.
+            values = np.array([*feature.codes, feature.unseen_code, np.nan])[values]
+        if values is not None:
+            matrix[:, at] = values
+    return matrix
+
+
+def check_fields(library: str, part: Iterable[str], known: str) -> None:
+    """A field that treegen has never seen may change the answers."""
+    if unknown := sorted(set(part).difference(known.split())):
+        raise unknown_part(library, f"the field {unknown[0][:40]!r}")
+
+
+def unknown_part(library: str, part: str) -> TreegenError:
+    return TreegenError(
+        f"The model has {part}, which treegen does not know and which may change its "
+        f"answers. Upgrade treegen, or train with an earlier {library}."
+    )
+
+
+def not_fitted() -> TreegenError:
+    return TreegenError("The model is not fitted yet. Call its fit first.")
 
 
 def leaf(values: Sequence[float], rows: Any) -> Draft:
@@ -96,7 +138,7 @@ def check_size(n_leaves: int) -> None:
         )
 
 
-def check_one_number(n_scores: int) -> None:
+def check_single_target(n_scores: int) -> None:
     if n_scores > 1:
         raise TreegenError(
             f"The model predicts {n_scores:,} targets or quantiles at once, and an "
@@ -129,7 +171,7 @@ def thresholds_for_32_bits(limits: Any, *, strict: bool) -> Floats:
     return last_passing(lambda x: compare(x.astype(np.float32), limits), len(limits))
 
 
-def even_odds(slope: float = 1.0, precision: int = 64) -> Cutoff:
+def _even_odds(slope: float, precision: int) -> Cutoff:
     """The last score whose sigmoid, as a library rounds it, is one half at most."""
     real = np.dtype(f"float{precision}").type
 
@@ -138,6 +180,15 @@ def even_odds(slope: float = 1.0, precision: int = 64) -> Cutoff:
         return np.array([real(1) / (real(1) + odds) <= 0.5])
 
     return Cutoff(0, float(last_passing(is_even)[0]))
+
+
+def as_binary_classifier(link: Link, slope: float, precision: int) -> dict[str, Any]:
+    """The link and cutoff of a model whose label says if its output is over 0.5."""
+    if link is Link.SIGMOID:
+        return {"link": link, "cutoff": _even_odds(slope, precision)}
+    # Any other output is no probability, so the model gives only labels.
+    (half,) = last_passing(lambda scores: link.apply(scores) <= 0.5)
+    return {"link": Link.IDENTITY, "cutoff": Cutoff(0, float(half))}
 
 
 def assemble(

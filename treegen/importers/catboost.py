@@ -1,4 +1,4 @@
-"""CatBoost's JSON."""
+"""Importing CatBoost's models, from the JSON that `save_model` writes."""
 
 import json
 import tempfile
@@ -6,18 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from treegen.columns.cells import spell
 from treegen.errors import TreegenError
 from treegen.importers.building import (
     Document,
     Feature,
     assemble,
-    check_one_number,
+    check_fields,
+    check_single_target,
     check_size,
     leaf,
+    not_fitted,
     thresholds_for_32_bits,
+    unknown_part,
 )
 from treegen.importers.options import ImportOptions
+from treegen.importers.self_check import Answers, Oracle, Probes, unseen_text
 from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
@@ -39,16 +45,56 @@ _REGRESSORS = dict.fromkeys(_PLAIN.split(), Link.IDENTITY) | {
     "Tweedie": Link.EXP,
 }
 _HASHES = 2**32
+_FIELDS = "ctr_data features_info model_info oblivious_trees scale_and_bias trees"
+_FEATURE_KINDS = """
+float_features categorical_features cat_features_hash ctrs text_features
+embedding_features estimated_features
+"""
+_FEATURE_FIELDS = """
+feature_id feature_index feature_name flat_feature_index borders has_nans
+nan_value_treatment values
+"""
+_SPLIT_FIELDS = (
+    "split_type split_index float_feature_index border cat_feature_index value"
+)
+_NAN_BRANCHES = {"AsIs": 0, "AsFalse": 0, "AsTrue": 1}
+# CatBoost hashes a boolean as 0 or 1.
+_BOOLEAN_SPELLINGS = (("False", "0"), ("FALSE", "0"), ("True", "1"), ("TRUE", "1"))
 
 
-def from_object(model: Any, options: ImportOptions) -> Ensemble:
+def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
+    from catboost import CatBoostRegressor
+
     if not model.is_fitted():
-        raise TreegenError("The model is not fitted yet. Call its fit first.")
+        raise not_fitted()
     with tempfile.TemporaryDirectory(prefix="treegen-") as folder:
         path = Path(folder) / "model.json"
         model.save_model(str(path), format="json", pool=_pool(model, options))
         document = json.loads(path.read_bytes())
-    return from_document(document, replace(options, categories={}))
+    ensemble, features = _read(document, replace(options, categories={}))
+    if not ensemble.classes and not isinstance(model, CatBoostRegressor):
+        # Only that class's predict applies the link.
+        ensemble = replace(ensemble, link=Link.IDENTITY)
+
+    def predict(probes: Probes) -> Answers:
+        rows = np.zeros((probes.n_rows, len(features)), object)
+        for at, column in enumerate(feature.column for feature in features):
+            if (values := probes.arrays.get(column.name)) is not None:
+                texts = np.array([*column.values, unseen_text(column), None], object)
+                rows[:, at] = values if column.kind.is_ordered else texts[values]
+        if not ensemble.classes:
+            return Answers(model.predict(rows))
+        shares = model.predict(rows, prediction_type="Probability")
+        if shares.shape[1] > len(ensemble.classes):
+            shares = shares[:, np.isin(model.classes_, ensemble.classes)]
+        return Answers(shares, model.predict(rows, prediction_type="Class"))
+
+    categorical = [c.name for c in ensemble.columns if not c.kind.is_ordered]
+    return ensemble, Oracle(predict, len(features), rejects_missing=categorical)
+
+
+def _as_hashed(category: Any) -> str:
+    return spell(int(category) if isinstance(category, bool | np.bool_) else category)
 
 
 def _pool(model: Any, options: ImportOptions) -> Any:
@@ -62,16 +108,23 @@ def _pool(model: Any, options: ImportOptions) -> Any:
     numbered = recorded == list(map(str, range(len(recorded))))
     names = quiet.column_names([] if numbered else recorded, len(recorded))
     texts = [
-        spell(text) for own in options.given_categories(names).values() for text in own
+        _as_hashed(category)
+        for own in options.given_categories(names).values()
+        for category in own
     ]
     rows = [[text if at in coded else 0 for at in range(len(names))] for text in texts]
     return Pool(rows, cat_features=coded, feature_names=recorded)
 
 
 def from_document(document: Document, options: ImportOptions) -> Ensemble:
+    return _read(document, options)[0]
+
+
+def _read(document: Document, options: ImportOptions) -> tuple[Ensemble, list[Feature]]:
     options.refuse("CatBoost", "missing_number")
+    check_fields("CatBoost", document, _FIELDS)
     info = document["model_info"]
-    objective = info["params"]["loss_function"]["type"]
+    objective = _loss(info)
     link = (_CLASSIFIERS | _REGRESSORS).get(objective)
     if link is None:
         raise TreegenError(
@@ -81,7 +134,7 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
     scale, bias = document["scale_and_bias"]
     offset = tuple(map(float, bias if isinstance(bias, list) else [bias]))
     if objective not in _CLASSIFIERS:
-        check_one_number(len(offset))
+        check_single_target(len(offset))
     n_classes = max(len(offset), 2) * (objective in _CLASSIFIERS)
 
     splits = _Splits(document["features_info"], options)
@@ -97,7 +150,9 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
         [(root, 0) for root in roots],
         [feature.column for feature in splits.features],
         label=options.label,
-        classes=options.labels(n_classes, _class_names(info)),
+        classes=options.own_classes(
+            n_classes, _class_names(info) if n_classes else None
+        ),
         start=(0.0,) * len(offset),
         scale=float(scale),
         offset=offset,
@@ -106,17 +161,25 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
         origin=Origin("CatBoost"),
     )
     share = float(info.get("binclass_probability_threshold", 0.5))
-    if not is_binary or share == 0.5:
-        return ensemble
-    return decide(ensemble, {ensemble.classes[1]: share})
+    if is_binary and share != 0.5:
+        ensemble = decide(ensemble, {ensemble.classes[1]: share})
+    return ensemble, splits.features
 
 
-def _class_names(info: Document) -> list[Any] | None:
-    stored = info.get("class_params", {})
-    if not (names := stored.get("class_names")):
-        return None
-    # A class that training lacked has a name, but no score.
-    return [names[int(at)] for at in stored["class_to_label"]]
+def _loss(info: Document) -> str:
+    if not any(key.startswith("model0:") for key in info):
+        return str(info["params"]["loss_function"]["type"])
+    # `sum_models` records the loss only if all its models share it, and CatBoost
+    # predicts the plain sum unless it is a classifier's.
+    loss = json.loads(info["loss_function"])["type"] if "loss_function" in info else ""
+    return loss if loss in _CLASSIFIERS else "RMSE"
+
+
+def _class_names(info: Document) -> list[Any]:
+    """The label of each score. A class that training lacked has no score."""
+    stored = info["class_params"]
+    names, positions = stored["class_names"], map(int, stored["class_to_label"])
+    return [names[at] if names else at for at in positions]
 
 
 class _Splits:
@@ -133,18 +196,25 @@ class _Splits:
         ):
             if info.get(kind):
                 raise TreegenError(f"treegen cannot compute CatBoost's {advice}.")
+        check_fields("CatBoost", info, _FEATURE_KINDS)
         self.numbers = info.get("float_features") or []
         self.categories = info.get("categorical_features") or []
         self.count = 0
         entries = sorted(
             (*self.numbers, *self.categories), key=lambda e: e["flat_feature_index"]
         )
+        check_fields("CatBoost", set().union(*entries), _FEATURE_FIELDS)
         recorded = [entry.get("feature_id", "") for entry in entries]
         numbered = recorded == list(map(str, range(len(recorded))))
         names = options.column_names(
             recorded if all(recorded) and not numbered else [], len(entries)
         )
         self.features = [Feature(name) for name in names]
+        for entry in self.numbers:
+            if (treatment := entry["nan_value_treatment"]) not in _NAN_BRANCHES:
+                raise unknown_part("CatBoost", f"the rule {treatment!r} for NaN")
+            if entry["borders"] == [0.5]:
+                self.features[entry["flat_feature_index"]].take_booleans()
         texts = {
             entry["hash"] % _HASHES: entry["value"]
             for entry in info.get("cat_features_hash") or ()
@@ -160,8 +230,13 @@ class _Splits:
                 )
             # The file does not say which column a name is from. One that no split
             # tests goes the way of an unseen one.
-            self.features[at] = Feature(names[at], sorted(texts[h] for h in hashes))
-            self.features[at].codes = sorted(hashes, key=texts.__getitem__)
+            feature = Feature(names[at], sorted(texts[h] for h in hashes))
+            feature.codes = sorted(hashes, key=texts.__getitem__)
+            values = feature.column.values
+            if {*values} <= {"0", "1"}:
+                spellings = tuple(s for s in _BOOLEAN_SPELLINGS if s[1] in values)
+                feature.column = replace(feature.column, spellings=spellings)
+            self.features[at] = feature
         borders = [border for e in self.numbers for border in e["borders"] or ()]
         found = thresholds_for_32_bits(borders, strict=False).tolist()
         self.thresholds = dict(zip(borders, found, strict=True))
@@ -172,7 +247,7 @@ class _Splits:
         if split["split_type"] == "FloatFeature":
             entry = self.numbers[split["float_feature_index"]]
             draft.column = entry["flat_feature_index"]
-            draft.missing = int(entry["nan_value_treatment"] == "AsTrue")
+            draft.missing = _NAN_BRANCHES[entry["nan_value_treatment"]]
             draft.threshold = self.thresholds[split["border"]]
         elif split["split_type"] == "OneHotFeature":
             draft.column = self.categories[split["cat_feature_index"]][
@@ -184,10 +259,12 @@ class _Splits:
                 f"treegen cannot compute CatBoost's {split['split_type']} splits. "
                 "Train with one_hot_max_size=255, and no text or embedding features."
             )
+        check_fields("CatBoost", split, _SPLIT_FIELDS)
 
 
 def _symmetric(tree: Document, splits: _Splits) -> Draft:
     """Split `d` sets bit `d` of the leaf's number."""
+    check_fields("CatBoost", tree, "splits leaf_values leaf_weights")
     tests, values = tree["splits"] or [], tree["leaf_values"]
     width, extra = divmod(len(values), 2 ** len(tests))
     if extra:
@@ -210,6 +287,7 @@ def _nested(tree: Document, splits: _Splits) -> Draft:
     pending = [(holder, tree)]
     while pending:
         parent, node = pending.pop()
+        check_fields("CatBoost", node, "split left right value weight")
         if "split" in node:
             draft = Draft()
             splits.fill(draft, node["split"])

@@ -1,4 +1,4 @@
-"""LightGBM's text file."""
+"""Importing LightGBM's models, from the text that `save_model` writes."""
 
 import json
 import math
@@ -6,18 +6,23 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from treegen.columns.cells import spell
-from treegen.columns.names import list_names
+from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.importers.building import (
     Feature,
+    as_binary_classifier,
     assemble,
+    check_fields,
     check_size,
-    even_odds,
+    coded_rows,
     leaf,
     link_children,
+    not_fitted,
+    unknown_part,
 )
+from treegen.importers.category_lists import pair_lists
 from treegen.importers.options import ImportOptions
+from treegen.importers.self_check import Answers, Oracle, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
@@ -39,6 +44,15 @@ _REGRESSORS = {
     # It writes no objective, and `predict` gives the raw score.
     "custom": Link.IDENTITY,
 }
+_HEADER_FIELDS = """
+tree version num_class num_tree_per_iteration label_index max_feature_idx objective
+average_output feature_names monotone_constraints feature_infos tree_sizes
+"""
+_TREE_FIELDS = """
+num_leaves num_cat split_feature split_gain threshold decision_type left_child
+right_child leaf_value leaf_weight leaf_count internal_value internal_weight
+internal_count cat_boundaries cat_threshold is_linear shrinkage
+"""
 # LightGBM reads any number up to this size as zero.
 _ZERO = 1.0000000180025095e-35
 # The bits of `decision_type`, and the values of its next two.
@@ -46,39 +60,47 @@ _IS_CATEGORICAL, _DEFAULTS_LEFT = 1, 2
 _NOTHING_IS_MISSING, _ZERO_IS_MISSING, _NAN_IS_MISSING = range(3)
 
 
-def from_object(model: Any, options: ImportOptions) -> Ensemble:
-    if not hasattr(model, "model_to_string") and not model.__sklearn_is_fitted__():
-        raise TreegenError("The model is not fitted yet. Call its fit first.")
-    text = getattr(model, "booster_", model).model_to_string()
-    return from_text(text, options, getattr(model, "classes_", None))
+def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
+    is_estimator = not hasattr(model, "model_to_string")
+    if is_estimator and not model.__sklearn_is_fitted__():
+        raise not_fitted()
+    booster = model.booster_ if is_estimator else model
+    # An estimator gives labels or numbers by its class, whatever its objective.
+    classes = list(getattr(model, "classes_", ())) if is_estimator else None
+    if classes and callable(model.objective):
+        classes = None  # its predict gives the raw score
+    ensemble, features = _read(booster.model_to_string(), options, classes)
+
+    def predict(probes: Probes) -> Answers:
+        rows = coded_rows(features, probes)
+        if not classes:
+            return Answers(model.predict(rows))
+        gives_shares = ensemble.link is not Link.IDENTITY
+        shares = model.predict_proba(rows) if gives_shares else None
+        return Answers(shares, model.predict(rows))
+
+    return ensemble, Oracle(predict, len(features))
 
 
-def from_text(
-    text: str, options: ImportOptions, classes: Sequence[Any] | None = None
-) -> Ensemble:
+def from_text(text: str, options: ImportOptions) -> Ensemble:
+    return _read(text, options, None)[0]
+
+
+def _read(
+    text: str, options: ImportOptions, classes: Sequence[Any] | None
+) -> tuple[Ensemble, list[Feature]]:
+    """`classes` is empty for a regressor, and None where the objective decides."""
     options.refuse("LightGBM", "missing_number")
-    lines = (line.rstrip(" \r") for line in text.split("\n"))
-    body, ended, tail = "\n".join(lines).partition("\nend of trees\n")
-    if not ended or ("\nparameters:" in tail and "\nend of parameters" not in tail):
-        raise ValueError("it is cut short")
-    header, *trees = map(_fields, re.split(r"\nTree=\d+\n", body))
-    check_size(sum(int(tree["num_leaves"]) for tree in trees))
-    if any(tree.get("is_linear") == "1" for tree in trees):
-        raise TreegenError(
-            "The model has a linear model in each leaf. Train it without linear_tree."
-        )
+    header, trees, tail = _parse(text)
     n_scores = int(header["num_tree_per_iteration"])
     if not 0 < n_scores <= len(trees) or len(trees) % n_scores:
         raise ValueError("a tree is absent")
-    objective, *settings = header.get("objective", "custom").split(" ")
-    link = (_CLASSIFIERS | _REGRESSORS).get(objective)
-    if link is None or (n_scores > 1 and objective not in _CLASSIFIERS):
-        raise TreegenError(
-            f"treegen cannot tell what the scores of LightGBM's {objective} objective "
-            "mean. Train with a built-in one, such as multiclass."
-        )
-    slope = float(next((s[8:] for s in settings if s.startswith("sigmoid:")), 1))
-    n_classes = max(n_scores, 2) if objective in _CLASSIFIERS else 0
+    objective, link, slope = _objective(header, tail, n_scores)
+    is_classifier = objective in _CLASSIFIERS if classes is None else bool(classes)
+    output: dict[str, Any] = {"link": link}
+    if is_classifier and n_scores == 1:
+        output = as_binary_classifier(link, slope, 64)
+    is_classifier |= n_scores > 1
 
     features = _features(header, trees, tail, options)
     gaps: list[set[int]] = [set() for _ in features]
@@ -91,23 +113,65 @@ def from_text(
                     "Train them all with the same zero_as_missing."
                 )
             feature.take_as_missing(0)
-    return assemble(
+    ensemble = assemble(
         roots,
         [feature.column for feature in features],
         label=options.label,
-        classes=options.labels(n_classes, classes),
+        classes=options.own_classes(max(n_scores, 2) * is_classifier, classes or None),
         start=(0.0,) * n_scores,
         divisor=len(trees) / n_scores if "average_output" in header else 1.0,
-        link=Link.SQUARE if "sqrt" in settings else link,
         slope=slope,
-        cutoff=even_odds(slope) if objective == "binary" else None,
         origin=Origin("LightGBM"),
+        **output,
     )
+    return ensemble, features
+
+
+def _parse(text: str) -> tuple[Fields, list[Fields], str]:
+    """The header, the trees, and the text that follows them."""
+    lines = (line.rstrip(" \r") for line in text.split("\n"))
+    body, ended, tail = "\n".join(lines).partition("\nend of trees\n")
+    if not ended or ("\nparameters:" in tail and "\nend of parameters" not in tail):
+        raise ValueError("it is cut short")
+    header, *trees = map(_fields, re.split(r"\nTree=\d+\n", body))
+    if header["version"] not in ("v2", "v3", "v4"):
+        raise unknown_part("LightGBM", f"the format {header['version'][:9]!r}")
+    if len(header["tree_sizes"].split()) != len(trees):
+        raise ValueError("a tree is absent")
+    check_size(sum(int(tree["num_leaves"]) for tree in trees))
+    if any(tree.get("is_linear") == "1" for tree in trees):
+        raise TreegenError(
+            "The model has a linear model in each leaf. Train it without linear_tree."
+        )
+    check_fields("LightGBM", header, _HEADER_FIELDS)
+    check_fields("LightGBM", set().union(*trees), _TREE_FIELDS)
+    return header, trees, tail
+
+
+def _objective(header: Fields, tail: str, n_scores: int) -> tuple[str, Link, float]:
+    """Its name, its link, and the slope of a sigmoid."""
+    # Only a custom objective has no line in the header.
+    is_custom = re.search(r"^\[objective: (custom|none)\]$", tail, re.MULTILINE)
+    line = header.get("objective", "custom") if is_custom else header["objective"]
+    objective, *words = line.split(" ")
+    settings = dict(word.partition(":")[::2] for word in words)
+    check_fields("LightGBM", settings, "sigmoid num_class sqrt")
+    link = (_CLASSIFIERS | _REGRESSORS).get(objective)
+    if link is None or (n_scores > 1 and objective not in _CLASSIFIERS):
+        raise TreegenError(
+            f"treegen cannot tell what the scores of LightGBM's {objective} objective "
+            "mean. Train with a built-in one, such as multiclass."
+        )
+    has_slope = objective in ("binary", "multiclassova")
+    slope = float(settings["sigmoid"]) if has_slope else 1.0
+    return objective, Link.SQUARE if "sqrt" in settings else link, slope
 
 
 def _fields(block: str) -> Fields:
     return {
-        key: value for key, _, value in (s.partition("=") for s in block.split("\n"))
+        key: value
+        for key, _, value in (s.partition("=") for s in block.split("\n"))
+        if key
     }
 
 
@@ -140,46 +204,28 @@ def _features(
 
     stored = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
     lists = (json.loads(stored[1]) if stored else None) or []
-    named = _named_categories(lists, sorted(codes), names, options)
+    tested = {at for tree in trees for at in _integers(tree, "split_feature")}
+    # For each column of numbers: its least and greatest in training.
+    ranges = {
+        at: (float(found[1]), float(found[2]))
+        for at, info in enumerate(header["feature_infos"].split(" "))
+        if (found := re.fullmatch(r"\[(.*):(.*)\]", info))
+    }
+    named = pair_lists(lists, codes, ranges, tested, names, options)
     features = []
     for at, name in enumerate(names):
         if at in named or at not in codes:
             features.append(Feature(name, named.get(at)))
             features[-1].require_names(codes.get(at, ()))
+            if at not in named and ranges.get(at) == (0, 1):
+                features[-1].take_booleans()
         else:
             features.append(Feature.of_codes(name, codes[at]))
             options.on_note(
                 f"The model has no names for the categories of {name!r}, so the column "
-                "must hold their codes. --categories gives names."
+                f"must hold their codes. {option('categories')} gives names."
             )
     return features
-
-
-def _named_categories(
-    lists: list[list[Any]], columns: list[int], names: list[str], options: ImportOptions
-) -> dict[int, list[Any]]:
-    """The file has a list for each column of dtype category, but not which it is."""
-    named = options.given_categories(names)
-    if len(lists) == len(columns) and named.keys() <= {*columns}:
-        return dict(zip(columns, lists, strict=True)) | named
-    for at, given in named.items():
-        spelled = [text.lower() for text in map(spell, given)]
-        for own in lists:
-            if [text.lower() for text in map(spell, own)] == spelled:
-                lists.remove(own)
-                named[at] = own
-                break
-    unnamed = [at for at in columns if at not in named]
-    if lists and len(lists) != len(unnamed):
-        shown = "; ".join(list_names(own) for own in lists[:20])
-        raise TreegenError(
-            "The model does not say which column has which categories: an ordered "
-            "category is split as a number, and a column of integers has no list. Give "
-            "each such column with --categories COLUMN=A,B,C. Its categorical columns "
-            f"are {list_names([names[at] for at in unnamed]) or 'none'}, and its lists "
-            f"are {shown}."
-        )
-    return named | dict(zip(unnamed, lists, strict=False))
 
 
 def _sets(tree: Fields) -> dict[int, set[int]]:
@@ -224,6 +270,8 @@ def _root(tree: Fields, features: list[Feature], gaps: list[set[int]]) -> Draft:
             feature.divide(draft, sets[node], 0, 1)
             continue
         threshold, gap = float(thresholds[node]), kinds[node] >> 2
+        if gap not in range(3):
+            raise unknown_part("LightGBM", f"the decision type {kinds[node]}")
         gaps[draft.column].add(gap)
         if gap == _NOTHING_IS_MISSING:
             draft.missing = int(threshold < 0)

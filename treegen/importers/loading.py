@@ -1,48 +1,34 @@
-"""From another library's model, as a file or as an object, to one of ours."""
+"""`import_model`: choosing the importer for a file or an object, and checking it."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from treegen.errors import TreegenError
 from treegen.files import FilePath, printable_name
 from treegen.importers import catboost, lightgbm, ubjson, xgboost
-from treegen.importers.files import model_format
 from treegen.importers.options import ImportOptions
-from treegen.tree.ensemble import Ensemble, Model
+from treegen.importers.self_check import compare_with_library
+from treegen.tables.formats import model_files
+from treegen.tables.formats.model_files import ModelFormat, model_format
+from treegen.tree.ensemble import Model
+from treegen.tree.model import Tree
 from treegen.tree.storage import is_saved_tree, load
 from treegen.tree.validation import validate
 
 _MOST_BYTES = 256 << 20
-_READERS: dict[str, Callable[[bytes, ImportOptions], Ensemble]] = {
-    "lightgbm": lambda data, options: lightgbm.from_text(data.decode(), options),
-    "xgboost": lambda data, options: xgboost.from_document(json.loads(data), options),
-    "ubjson": lambda data, options: xgboost.from_document(ubjson.loads(data), options),
-    "catboost": lambda data, options: catboost.from_document(json.loads(data), options),
-}
-_SAVE_AGAIN = "Load it with XGBoost, and call save_model('model.json')"
-_REFUSALS = {
-    "pickle": "is a pickle, which can run any code, so treegen never loads one. If you "
-    "trust it, load it in Python and pass the model to treegen.import_model",
-    "cbm": "is in CatBoost's binary format. Save it with save_model('model.json', "
-    "format='json', pool=training_pool)",
-    "xgboost-binary": f"is in XGBoost's old binary format. {_SAVE_AGAIN}",
-    "xgboost-checkpoint": f"is a checkpoint of XGBoost. {_SAVE_AGAIN}",
-    "lightgbm-dump": "is from LightGBM's dump_model, which changes some thresholds. "
-    "Call save_model('model.txt')",
-    None: "is no model that treegen knows. It reads the files that save_model writes: "
-    "LightGBM's text, XGBoost's JSON or UBJSON, and CatBoost's JSON",
-}
+_MISMATCHES = (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError)
 # By the package of a model's class. The others' estimators are scikit-learn's too.
 _IMPORTERS = {
     "lightgbm": "lightgbm",
     "xgboost": "xgboost",
     "catboost": "catboost",
-    "sklearn": "sklearn.ensembles",
+    "sklearn": "sklearn.importer",
 }
 
 
@@ -56,32 +42,30 @@ def import_model(
     label: str = "label",
     on_note: Callable[[str], None] = lambda note: None,
 ) -> Model:
-    """The ensemble that answers as `model` does, on the columns that it takes.
+    """The tree or ensemble that answers as `model` does, on the columns that it takes.
 
     `model` is the path of a LightGBM, XGBoost or CatBoost file, or a fitted model of
-    those libraries or of scikit-learn. A single scikit-learn tree gives a `Tree`.
-    The keywords say what the model does not record.
+    those libraries or of scikit-learn. A fitted model is refused unless the result
+    agrees with its own predictions on probe rows. The keywords give what the model
+    does not record.
     """
     options = ImportOptions(
         feature_names, classes, categories or {}, missing_number, label, on_note
     )
     if isinstance(model, str | PathLike):
-        return _from_file(model, options)
+        return options.with_given_classes(_from_file(model, options))
     model = getattr(model, "best_estimator_", model)
-    packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    for package, module in _IMPORTERS.items():
-        if package in packages:
-            importer = import_module(f"treegen.importers.{module}")
-            return _checked(type(model).__name__, importer.from_object, model, options)
-    raise TreegenError(
-        "import_model takes a file's path, or a fitted model of LightGBM, XGBoost, "
-        f"CatBoost or scikit-learn, not a {type(model).__name__}."
-    )
+    if isinstance(own := getattr(model, "tree_", None), Tree):
+        return own
+    return options.with_given_classes(_from_object(model, options))
+
+
+from_sklearn = import_model
 
 
 def is_model_file(path: FilePath) -> bool:
-    """Whether it holds a model, of treegen or of another library, and not a table."""
-    return model_format(path) is not None or is_saved_tree(path)
+    """Whether it holds a model, not a table. Refuses one that treegen cannot read."""
+    return _importable_format(path) is not None or is_saved_tree(path)
 
 
 def open_model(path: FilePath, **options: Any) -> Model:
@@ -95,11 +79,38 @@ def imported(source: Any) -> Any:
     return import_model(source) if is_foreign else source
 
 
+def _importable_format(path: FilePath) -> ModelFormat | None:
+    if (found := model_format(path)) and found.advice:
+        raise TreegenError(f"{path} is {found.description}. {found.advice}")
+    return found
+
+
+def _from_object(source: Any, options: ImportOptions) -> Model:
+    name = type(source).__name__
+    packages = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    modules = [module for package, module in _IMPORTERS.items() if package in packages]
+    if not modules:
+        raise TreegenError(
+            "import_model takes a file's path, or a fitted model of LightGBM, XGBoost, "
+            f"CatBoost or scikit-learn, not a {name}."
+        )
+    importer = import_module(f"treegen.importers.{modules[0]}")
+    with _explaining_failures(f"treegen cannot read this {name}"):
+        model, oracle = importer.from_object(source, options)
+        validate(model)
+    compare_with_library(model, oracle, name)
+    return cast(Model, model)
+
+
 def _from_file(path: FilePath, options: ImportOptions) -> Model:
     try:
-        size, kind = Path(path).stat().st_size, model_format(path)
-        if kind not in _READERS:
-            raise TreegenError(f"{path} {_REFUSALS[kind]}.")
+        size, found = Path(path).stat().st_size, _importable_format(path)
+        if found is None:
+            raise TreegenError(
+                f"{path} is no model that treegen knows. It reads the files that "
+                "save_model writes: LightGBM's text, XGBoost's JSON or UBJSON, and "
+                "CatBoost's JSON."
+            )
         if size > _MOST_BYTES:
             raise TreegenError(
                 f"{path} has {size >> 20:,} MB, and treegen reads models of up to "
@@ -108,26 +119,29 @@ def _from_file(path: FilePath, options: ImportOptions) -> Model:
         data = Path(path).read_bytes()
     except OSError as error:
         raise TreegenError(f"Cannot read {path}: {error.strerror}.") from error
-    model = _checked(str(path), _READERS[kind], data, options)
+    with _explaining_failures(f"{path} is damaged"):
+        if found is model_files.LIGHTGBM:
+            model = lightgbm.from_text(data.decode(json.detect_encoding(data)), options)
+        elif found is model_files.CATBOOST:
+            model = catboost.from_document(json.loads(data), options)
+        else:
+            parse = json.loads if found is model_files.XGBOOST_JSON else ubjson.loads
+            model = xgboost.from_document(parse(data), options)
+        validate(model)
     source = f"{model.origin.source}'s {printable_name(path)}"
     return replace(model, origin=replace(model.origin, source=source))
 
 
-def _checked(
-    name: str,
-    read: Callable[[Any, ImportOptions], Model],
-    source: Any,
-    options: ImportOptions,
-) -> Model:
-    """A file's fields may hold anything, so reading them can fail in any way."""
+@contextmanager
+def _explaining_failures(verdict: str) -> Iterator[None]:
+    """A model's fields may hold anything, so reading them can fail in any way."""
     try:
-        model = read(source, options)
-        validate(model)
-        return model
+        yield
+    except TreegenError:
+        raise
     except KeyError as error:
-        problem = f"it lacks {error}"
+        raise TreegenError(f"{verdict}: it lacks {error}.") from error
     except ValueError as error:
-        problem = str(error)
-    except (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError):
-        problem = "its parts do not fit together"
-    raise TreegenError(f"{name} is damaged: {problem}.")
+        raise TreegenError(f"{verdict}: {str(error).rstrip('.')}.") from error
+    except _MISMATCHES as error:
+        raise TreegenError(f"{verdict}: its parts do not fit together.") from error

@@ -1,4 +1,4 @@
-"""What a model calls another library's classes and columns."""
+"""Labels for an imported model's classes, and names for its unnamed columns."""
 
 from collections.abc import Iterable
 from typing import Any

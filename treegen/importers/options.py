@@ -1,14 +1,17 @@
-"""What the user says of a model, where its file does not."""
+"""The options that give what a model does not record, such as its column names."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from treegen.advice import option
 from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.importers.naming import as_labels, numbered_names
+from treegen.tree.ensemble import Model
 from treegen.tree.model import Label
-from treegen.wording import flag
+
+_MOST_COLUMNS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -36,37 +39,41 @@ class ImportOptions:
     def refuse(self, library: str, *names: str) -> None:
         """For options that say what this library's models always record."""
         for name in names:
-            if getattr(self, name) is not None and (
-                name != "categories" or self.categories
+            if (given := getattr(self, name)) is not None and (
+                not isinstance(given, Mapping) or given
             ):
                 raise TreegenError(
-                    f"A {library} model records what {flag(name)} says. Leave it out."
+                    f"A {library} model records what {option(name)} says. Leave it out."
                 )
 
     def column_names(self, recorded: Sequence[str], count: int) -> list[str]:
         """`recorded` is empty if the model was trained on an array."""
+        if count > _MOST_COLUMNS:
+            raise TreegenError(
+                f"The model has {count:,} columns, and treegen takes {_MOST_COLUMNS:,}."
+            )
         if self.feature_names is None:
             if not recorded:
                 self.on_note(
                     "The model has no names for its columns, so they are column_1, "
-                    "column_2 and so on. --feature-names gives others."
+                    f"column_2 and so on. {option('feature_names')} gives others."
                 )
             return list(recorded) or numbered_names(count)
         given = [str(name) for name in self.feature_names]
         if not recorded:
             if not len(given) == len(set(given)) == count:
                 raise TreegenError(
-                    f"--feature-names needs {count:,} different names, one for each "
-                    "column that the model takes, in its order."
+                    f"{option('feature_names')} needs {count:,} different names, one "
+                    "for each column that the model takes, in its order."
                 )
             return given
         # LightGBM records a space as an underscore.
         spelled = {n if n in recorded else n.replace(" ", "_"): n for n in given}
         if strangers := [spelled[name] for name in spelled if name not in recorded]:
             raise TreegenError(
-                f"--feature-names has {list_names(strangers)}, but the model's columns "
-                f"are {list_names(recorded)}. To read one by another name, compile "
-                "with --rename."
+                f"{option('feature_names')} has {list_names(strangers)}, but the "
+                f"model's columns are {list_names(recorded)}. To read one by another "
+                f"name, generate the code with {option('rename')}."
             )
         return [spelled.get(name, name) for name in recorded]
 
@@ -74,25 +81,33 @@ class ImportOptions:
         """By the position of their column."""
         if strangers := [name for name in self.categories if name not in names]:
             raise TreegenError(
-                f"--categories names {list_names(strangers)}, but the model's columns "
-                f"are {list_names(names)}."
+                f"{option('categories')} names {list_names(strangers)}, but the "
+                f"model's columns are {list_names(names)}."
             )
         return {names.index(n): list(own) for n, own in self.categories.items()}
 
-    def labels(self, count: int, recorded: Sequence[Any] | None) -> tuple[Label, ...]:
-        """For a model of `count` classes, or of none if it predicts a number."""
-        if self.classes is not None:
-            labels = as_labels(self.classes)
-            if not count:
-                raise TreegenError("The model predicts a number. Leave out --classes.")
-            if not len(labels) == len(set(labels)) == count:
-                raise TreegenError(
-                    f"--classes needs {count:,} different labels, in the model's order."
-                )
-            return labels
-        if count and recorded is None:
+    def own_classes(
+        self, count: int, recorded: Sequence[Any] | None
+    ) -> tuple[Label, ...]:
+        """The model's own labels. `count` is 0 if it predicts a number."""
+        if count and recorded is None and self.classes is None:
             self.on_note(
                 f"The model does not name its classes, so they are 0 to {count - 1}. "
-                "--classes gives others."
+                f"{option('classes')} gives others."
             )
         return as_labels(range(count) if recorded is None or not count else recorded)
+
+    def with_given_classes(self, model: Model) -> Model:
+        if self.classes is None:
+            return model
+        labels, count = as_labels(self.classes), len(model.classes)
+        if not count:
+            raise TreegenError(
+                f"The model predicts a number. Leave out {option('classes')}."
+            )
+        if not len(labels) == len(set(labels)) == count:
+            raise TreegenError(
+                f"{option('classes')} needs {count:,} different labels, in the model's "
+                "order."
+            )
+        return replace(model, classes=labels)

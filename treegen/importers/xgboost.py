@@ -1,28 +1,35 @@
-"""XGBoost's document, which it saves as JSON or as UBJSON."""
+"""Importing XGBoost's models, from the document that it saves as JSON or UBJSON."""
 
 import ctypes
+import json
 import math
 import sys
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from treegen.advice import Placeholder, option
 from treegen.errors import TreegenError
 from treegen.importers import ubjson
 from treegen.importers.building import (
     Document,
     Feature,
+    as_binary_classifier,
     assemble,
-    check_one_number,
+    check_fields,
+    check_single_target,
     check_size,
-    even_odds,
+    coded_rows,
     leaf,
     link_children,
+    not_fitted,
     thresholds_for_32_bits,
+    unknown_part,
 )
 from treegen.importers.options import ImportOptions
+from treegen.importers.self_check import Answers, Oracle, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
@@ -36,7 +43,7 @@ _CLASSIFIERS = {
 }
 _PLAIN = """
 reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror reg:absoluteerror
-reg:quantileerror binary:logitraw rank:pairwise rank:ndcg rank:map
+reg:quantileerror reg:expectileerror binary:logitraw rank:pairwise rank:ndcg rank:map
 """
 _REGRESSORS = {
     **dict.fromkeys(_PLAIN.split(), Link.IDENTITY),
@@ -44,26 +51,79 @@ _REGRESSORS = {
     **dict.fromkeys(("survival:cox", "survival:aft"), Link.EXP),
     "reg:logistic": Link.SIGMOID,
 }
-_FIRST_WITH_CATEGORY_NAMES = [3, 1]
+_FIELDS = {
+    "document": "learner version",
+    "learner": """attributes feature_names feature_types gradient_booster
+        learner_model_param objective""",
+    "learner_model_param": """base_score boost_from_average num_class num_feature
+        num_target""",
+    "gradient_booster": "name model gbtree weight_drop",
+    "gbtree": "name model",
+    "model": "cats gbtree_model_param iteration_indptr tree_info trees weight_drop",
+    "gbtree_model_param": "num_parallel_tree num_trees size_leaf_vector",
+    "cats": "enc feature_segments sorted_idx",
+    "enc": "offsets type values",
+    "trees": """base_weights categories categories_nodes categories_segments
+        categories_sizes default_left id leaf_weights left_children loss_changes
+        parents right_children split_conditions split_indices split_type sum_hessian
+        tree_param leaf_child_counts""",
+    "tree_param": "num_deleted num_feature num_nodes size_leaf_vector",
+}
+# The versions that first had these.
+_NAMED_COLUMNS, _TARGETS, _CATEGORY_NAMES = [1, 4], [1, 6], [3, 1]
+_CLIPPED_BASE_SCORE, _UNICODE_CATEGORIES = [3, 2], [3, 4]
 
 
-def from_object(model: Any, options: ImportOptions) -> Ensemble:
+def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
+    from xgboost import DMatrix, XGBClassifier
+
+    estimator = None
     if hasattr(model, "get_booster"):
         if not model.__sklearn_is_fitted__():
-            raise TreegenError("The model is not fitted yet. Call its fit first.")
-        if options.missing_number is None:
-            options = replace(options, missing_number=model.missing)
-        model = model.get_booster()
-    return from_document(ubjson.loads(bytes(model.save_raw("ubj"))), options)
+            raise not_fitted()
+        kind = "classifier" if isinstance(model, XGBClassifier) else "regressor"
+        estimator = {"_estimator_type": kind, "missing": model.missing}
+    booster = model.get_booster() if estimator else model
+    document = ubjson.loads(bytes(booster.save_raw("ubj")))
+    ensemble, features = _read(document, options, estimator)
+
+    def predict(probes: Probes) -> Answers:
+        rows: Any = coded_rows(features, probes)
+        if (missing := options.missing_number) is not None:
+            rows[rows.astype(np.float32) == np.float32(missing)] = np.nan
+        if not estimator:
+            rows = DMatrix(rows)
+        output = model.predict(rows, validate_features=False)
+        if estimator and ensemble.classes and ensemble.link is not Link.IDENTITY:
+            return Answers(model.predict_proba(rows, validate_features=False), output)
+        objective = document["learner"]["objective"]["name"]
+        gives_labels = estimator or objective in ("binary:hinge", "multi:softmax")
+        return (
+            Answers(labels=output)
+            if ensemble.classes and gives_labels
+            else Answers(output)
+        )
+
+    return ensemble, Oracle(predict, len(features))
 
 
 def from_document(document: Document, options: ImportOptions) -> Ensemble:
-    learner = document["learner"]
+    # An estimator's save_model leaves this note, and a Booster's does not.
+    note = document["learner"]["attributes"].get("scikit_learn")
+    return _read(document, options, None if note is None else json.loads(note))[0]
+
+
+def _read(
+    document: Document, options: ImportOptions, estimator: Document | None
+) -> tuple[Ensemble, list[Feature]]:
+    """`estimator` has the settings of a scikit-learn estimator, if the model is one."""
+    learner, version = document["learner"], document["version"]
     booster, counts = learner["gradient_booster"], learner["learner_model_param"]
     if booster["name"] == "gblinear":
         raise TreegenError(
             "A gblinear model has no trees. Train with booster='gbtree'."
         )
+    _check_fields("document", document)
     objective = learner["objective"]["name"]
     link = (_CLASSIFIERS | _REGRESSORS).get(objective)
     if link is None:
@@ -71,71 +131,117 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
             f"treegen does not know XGBoost's objective {objective!r}. Train with "
             "another, such as reg:squarederror."
         )
-    check_one_number(int(counts.get("num_target", 1)))
+    if version >= _TARGETS:
+        check_single_target(int(counts["num_target"]))
     n_scores = max(int(counts["num_class"]), 1)
     if not objective.startswith("multi:"):
-        check_one_number(n_scores)
-    model = booster.get("gbtree", booster)["model"]
-    trees = model["trees"][: _trees_used(learner, model, n_scores, options)]
+        check_single_target(n_scores)
+    model, weights = _trees_and_weights(booster)
+    used = _trees_used(learner, model, n_scores, options, estimator is not None)
+    trees = model["trees"][:used]
     check_size(sum(len(tree["left_children"]) // 2 + 1 for tree in trees))
     if n_scores > sum(len(tree["base_weights"]) for tree in trees):
         raise ValueError("it has no tree for some of its scores")
 
     features = _features(document, model, trees, options)
-    weights = booster.get("weight_drop", [1.0] * len(trees))
-    limits = [limit for tree in trees for limit in tree["split_conditions"]]
-    distinct = list(set(limits))
+    if (missing := _missing_number(estimator, options)) is not None:
+        _mark_missing(features, missing)
+    elif options.missing_number is None and not learner.get("feature_types"):
+        _refuse_if_sparse(trees)  # a frame would have left its types
+    distinct = list({limit for tree in trees for limit in tree["split_conditions"]})
     found = thresholds_for_32_bits(distinct, strict=True).tolist()
     thresholds = dict(zip(distinct, found, strict=True))
     roots = [
         (_root(tree, weights[at], features, thresholds), int(model["tree_info"][at]))
         for at, tree in enumerate(trees)
     ]
-    cutoffs = {
-        "binary:logistic": even_odds(precision=32),
-        "binary:hinge": Cutoff(0, 0.0),
-    }
-    return assemble(
+    # An estimator gives labels or numbers by its class, whatever its objective.
+    kind = (estimator or {}).get("_estimator_type")
+    is_classifier = kind == "classifier" or (
+        objective in _CLASSIFIERS and (kind is None or link is not Link.SIGMOID)
+    )
+    output: dict[str, Any] = {"link": link}
+    if objective == "binary:hinge":
+        output["cutoff"] = Cutoff(0, 0.0)
+    elif is_classifier and n_scores == 1:
+        output = as_binary_classifier(link, 1.0, 32)
+    ensemble = assemble(
         roots,
         [feature.column for feature in features],
         label=options.label,
-        classes=options.labels(max(n_scores, 2) * (objective in _CLASSIFIERS), None),
-        start=_start(counts["base_score"], link, n_scores),
+        classes=options.own_classes(max(n_scores, 2) * is_classifier, None),
+        start=_start(counts["base_score"], link, n_scores, version),
         precision=32,
-        link=link,
-        cutoff=cutoffs.get(objective),
         origin=Origin("XGBoost"),
+        **output,
     )
+    return ensemble, features
+
+
+def _check_fields(name: str, part: Document) -> None:
+    """Check `part` and the parts within it. Attributes and objectives are left out,
+    since their fields concern only training."""
+    check_fields("XGBoost", part, _FIELDS[name])
+    for key in part.keys() & _FIELDS.keys():
+        for inner in part[key] if isinstance(part[key], list) else [part[key]]:
+            _check_fields(key, inner)
+
+
+def _trees_and_weights(booster: Document) -> tuple[Document, list[float]]:
+    """The part that holds the trees, and DART's weight for each."""
+    if booster["name"] == "dart":
+        model, weights = booster["gbtree"]["model"], booster["weight_drop"]
+    elif booster["name"] == "gbtree":
+        # Later versions keep the weights here, and only if a tree was dropped.
+        model = booster["model"]
+        weights = model.get("weight_drop") or [1.0] * len(model["trees"])
+    else:
+        raise unknown_part("XGBoost", f"the booster {booster['name']!r}")
+    count = int(model["gbtree_model_param"]["num_trees"])
+    if not count == len(model["trees"]) == len(weights):
+        raise ValueError("a tree is absent")
+    return model, weights
 
 
 def _trees_used(
-    learner: Document, model: Document, n_scores: int, options: ImportOptions
+    learner: Document,
+    model: Document,
+    n_scores: int,
+    options: ImportOptions,
+    is_estimator: bool,
 ) -> int:
-    """Early stopping keeps the trees after the best round."""
+    """After early stopping, an estimator ends at the best round, unlike a Booster."""
     count, best = len(model["trees"]), learner["attributes"].get("best_iteration")
-    if count != int(model["gbtree_model_param"]["num_trees"]):
-        raise ValueError("a tree is absent")
     if best is None:
         return count
+    rounds = int(best) + 1
     if "iteration_indptr" in model:
-        used = int(model["iteration_indptr"][int(best) + 1])
+        used = int(model["iteration_indptr"][: rounds + 1][-1])
     else:
-        parallel = int(model["gbtree_model_param"].get("num_parallel_tree", 1))
-        used = (int(best) + 1) * n_scores * parallel
+        # A score's trees for one round are together, and then the next score's.
+        parallel = model["gbtree_model_param"].get("num_parallel_tree")
+        limit = learner["attributes"].get("best_ntree_limit")
+        used = n_scores * (rounds * int(parallel) if parallel else int(limit))
     if used < count:
         options.on_note(
             f"Training stopped early, so only the first {used:,} of {count:,} trees "
-            "count, as in XGBoost's estimators. Booster.predict would use them all."
+            "count, as in XGBoost's estimators."
+            if is_estimator
+            else f"Training stopped early, but all {count:,} trees count, as in "
+            f"Booster.predict. To stop at the best round, import booster[:{rounds}]."
         )
-    return used
+    return used if is_estimator else count
 
 
-def _start(text: str, link: Link, n_scores: int) -> tuple[float, ...]:
+def _start(
+    text: str, link: Link, n_scores: int, version: list[int]
+) -> tuple[float, ...]:
     """The file has `base_score` as a prediction, and the sum starts at its margin."""
     one, margins = np.float32(1), []
     for score in map(np.float32, text.strip("[]").split(",")):
         if link is Link.SIGMOID:
-            score = np.clip(score, np.float32(1e-6), one - np.float32(1e-6))
+            if version >= _CLIPPED_BASE_SCORE:
+                score = np.clip(score, np.float32(1e-6), one - np.float32(1e-6))
             margins.append(-_logf(float(one / score - one)))
         else:
             margins.append(_logf(float(score)) if link is Link.EXP else float(score))
@@ -152,53 +258,120 @@ def _logf(number: float) -> float:
 def _features(
     document: Document, model: Document, trees: list[Document], options: ImportOptions
 ) -> list[Feature]:
-    learner = document["learner"]
+    learner, version = document["learner"], document["version"]
     count = int(learner["learner_model_param"]["num_feature"])
-    names = options.column_names(learner.get("feature_names", []), count)
-    types = learner.get("feature_types") or ["float"] * count
-    stored = model.get("cats", {}).get("enc") or [{"values": []}] * count
-    given, missing = options.given_categories(names), options.missing_number
+    is_named = version >= _NAMED_COLUMNS
+    names = options.column_names(learner["feature_names"] if is_named else [], count)
+    types = (is_named and learner["feature_types"]) or ["float"] * count
+    stored = model["cats"]["enc"] if version >= _CATEGORY_NAMES else []
+    given = options.given_categories(names)
     codes: dict[int, set[int]] = {}
     for tree in trees:
         for node, own in _sets(tree).items():
             codes.setdefault(tree["split_indices"][node], set()).update(own)
+    # The type "i" is for booleans, but users also give it to integers.
+    past_booleans = {
+        column
+        for column, limit, _ in _cuts(trees)
+        if types[column] == "i"
+        and not (-1e-4 < limit <= 1 or (limit < 3 and _tests_only_presence(limit)))
+    }
 
     features = []
-    for at, (name, kind, entry) in enumerate(zip(names, types, stored, strict=True)):
+    for at, (name, kind) in enumerate(zip(names, types, strict=True)):
         if at in given:
             feature = Feature(name, given[at])
         elif at not in codes:
-            feature = Feature(name, [False, True] if kind == "i" else None)
-        elif entry["values"]:
-            feature = Feature(name, _categories(name, entry))
-        elif document["version"] >= _FIRST_WITH_CATEGORY_NAMES:
+            is_boolean = kind == "i" and at not in past_booleans
+            feature = Feature(name, [False, True] if is_boolean else None)
+        elif stored and stored[at]["values"]:
+            feature = Feature(name, _categories(name, stored[at], version))
+        elif version >= _CATEGORY_NAMES:
             # It was trained on an array, and records only the codes that it tests.
             feature = Feature.of_codes(name, range(max(codes[at], default=0) + 1))
         else:
             feature = Feature(name, [])
         feature.require_names(codes.get(at, ()))
-        if missing is not None and not math.isnan(missing):
-            if feature.column.kind.is_ordered:
-                feature.take_as_missing(float(missing))
-            elif missing in feature.codes:
-                raise TreegenError(
-                    f"The missing number {missing:g} is also a code of {name!r}. Train "
-                    "with NaN for missing values."
-                )
         features.append(feature)
     return features
 
 
-def _categories(name: str, entry: Document) -> list[Any]:
+def _categories(name: str, entry: Document, version: list[int]) -> list[Any]:
     if "offsets" not in entry:
         return list(entry["values"])
     text = bytes(byte % 256 for byte in entry["values"])
-    if not text.isascii():
+    if version < _UNICODE_CATEGORIES and not text.isascii():
         raise TreegenError(
-            f"XGBoost garbles categories that are not ASCII, as in {name!r}. "
-            "Give them with --categories, in the order of their codes."
+            "XGBoost before 3.4 garbles categories that are not ASCII, as in "
+            f"{name!r}. Give them with {option('categories')}, in the order of their "
+            "codes."
         )
     return [text[start:end].decode() for start, end in pairwise(entry["offsets"])]
+
+
+def _missing_number(estimator: Document | None, options: ImportOptions) -> float | None:
+    """The number that means missing besides NaN, if there is one."""
+    number = options.missing_number
+    if number is None and estimator:
+        number = estimator.get("missing")
+    return None if number is None or math.isnan(number) else float(number)
+
+
+def _mark_missing(features: list[Feature], number: float) -> None:
+    if math.isinf(number):
+        raise TreegenError("treegen cannot take infinity as missing. Train with NaN.")
+    for feature in features:
+        if feature.column.kind.is_ordered:
+            feature.take_as_missing(number)
+        elif number in feature.codes:
+            raise TreegenError(
+                f"The missing number {number:g} is also a code of "
+                f"{feature.column.name!r}. Train with NaN for missing values."
+            )
+
+
+def _refuse_if_sparse(trees: list[Document]) -> None:
+    """A sparse matrix's zeros are missing values, and a model does not record them.
+
+    It was dense if training saw a zero, or saw no missing value.
+    """
+    cuts = {(limit, bool(left)) for _, limit, left in _cuts(trees)}
+    saw_zero = any(limit == 0 for limit, _ in cuts)
+    # Where training has no missing value, every split has the same default side.
+    saw_missing = len({left for _, left in cuts}) > 1 or any(
+        _tests_only_presence(limit) for limit, _ in cuts
+    )
+    zero_differs = any((limit > 0) != left for limit, left in cuts)
+    if saw_missing and zero_differs and not saw_zero:
+        raise TreegenError(
+            "The model was trained on a matrix with missing values, and does not "
+            "record what they were. If the matrix was sparse, XGBoost took its zeros "
+            f"as missing: give {option('missing_number', 0)}. If they were NaN, give "
+            f"{option('missing_number', Placeholder('nan'))}."
+        )
+
+
+def _cuts(trees: list[Document]) -> Iterator[tuple[int, float, int]]:
+    """For each split of a number: its column, its limit, and whether NaN goes left."""
+    for tree in trees:
+        sets = _sets(tree)
+        for node, child in enumerate(tree["left_children"]):
+            if child != -1 and node not in sets:
+                yield (
+                    tree["split_indices"][node],
+                    tree["split_conditions"][node],
+                    tree["default_left"][node],
+                )
+
+
+def _tests_only_presence(limit: float) -> bool:
+    """To part missing values from whole numbers, XGBoost cuts just outside them.
+
+    That is at twice the greatest, or for positive numbers at zero, plus a tiny step.
+    """
+    even = 2 * round(limit / 2)
+    steps = (even + 1e-5, even + 1e-6, -(2.0**-20))
+    return limit != even and np.float32(limit) in np.array(steps, np.float32)
 
 
 def _sets(tree: Document) -> dict[int, set[int]]:
@@ -236,12 +409,14 @@ def _root(
     ]
     sets = _sets(tree)
     for node in link_children(drafts, left, right):
-        draft = drafts[node]
+        draft, feature = drafts[node], features[drafts[node].column]
+        if "split_type" in tree and tree["split_type"][node] != (node in sets):
+            raise unknown_part("XGBoost", f"the split type {tree['split_type'][node]}")
         draft.missing = int(not tree["default_left"][node])
         if node in sets:
-            features[draft.column].divide(draft, sets[node], 1, 0)
+            # A cast to the training dtype makes an unseen name missing.
+            unseen = draft.missing if math.isnan(feature.unseen_code) else 0
+            feature.divide(draft, sets[node], 1, unseen)
         else:
-            features[draft.column].cut(
-                draft, thresholds[tree["split_conditions"][node]]
-            )
+            feature.cut(draft, thresholds[tree["split_conditions"][node]])
     return drafts[0]

@@ -34,7 +34,7 @@ FORMAT = "treegen-tree"
 VERSION = 3
 _OF_THE_SUM = ("start", "precision", "scale", "divisor", "offset", "link", "slope")
 _SIGNATURE = re.compile(
-    rb'"format":\s*"treegen-tree"|\A\s*{(?!.*}\s*\n{).*"nodes":\s*\[', re.DOTALL
+    r'"format":\s*"treegen-tree"|\A\s*{(?!.*}\s*\n{).*"nodes":\s*\[', re.DOTALL
 )
 
 
@@ -69,7 +69,8 @@ def is_saved_tree(source: FilePath) -> bool:
     except OSError:
         return False
     # A damaged tree is still one, but a table may be JSON too.
-    return bool(_SIGNATURE.search(head))
+    text = head.decode(json.detect_encoding(head), "replace")
+    return bool(_SIGNATURE.search(text))
 
 
 def dumps(tree: Model) -> str:

@@ -28,13 +28,24 @@ class Difference(NamedTuple):
     found: Reply
 
 
-@dataclass
-class Comparison:
-    program: AnyProgram
-    is_sql: bool = False
+@dataclass(kw_only=True)
+class Differences:
     rows: int = 0
     differing: int = 0
     first: list[Difference] = field(default_factory=list)
+
+    def note(self, rows: Rows, at: int, expected: Reply, found: Reply) -> None:
+        """Count a row of the batch that follows the first `self.rows`."""
+        self.differing += 1
+        if len(self.first) < _DIFFERENCES_KEPT:
+            row = {name: values[at] for name, values in rows.raw.items()}
+            self.first.append(Difference(self.rows + at + 1, row, expected, found))
+
+
+@dataclass
+class Comparison(Differences):
+    program: AnyProgram
+    is_sql: bool = False
 
     @classmethod
     def of(cls, executor: Executor) -> "Comparison":
@@ -57,13 +68,8 @@ class Comparison:
             ends = route(program.original, arrays, rows.count).tolist()
             expected = [self._replies[end] for end in ends]
         for at, reply in enumerate(expected):
-            if found[at] == reply or self._is_close(reply, found[at]):
-                continue
-            self.differing += 1
-            if len(self.first) < _DIFFERENCES_KEPT:
-                row = {name: values[at] for name, values in rows.raw.items()}
-                number = self.rows + at + 1
-                self.first.append(Difference(number, row, reply, found[at]))
+            if found[at] != reply and not self._is_close(reply, found[at]):
+                self.note(rows, at, reply, found[at])
         self.rows += rows.count
 
     def _is_close(self, expected: Reply, found: Reply) -> bool:

@@ -22,7 +22,7 @@ from treegen.backends.lowering.literals import (
 )
 from treegen.backends.lowering.names import camel_case, checked_name, identifiers
 from treegen.backends.program import AnyProgram, EnsembleProgram
-from treegen.columns.schema import Kind
+from treegen.columns.schema import Column, Kind
 from treegen.wording import decimal
 
 _KEYWORDS = """
@@ -44,6 +44,10 @@ _TYPES = {
     Kind.DATE: "Date",
 }
 _LABEL_TYPES = {str: "string", int: "number", bool: "boolean", float: "number"}
+
+
+def _type_of(column: Column) -> str:
+    return "number | boolean" if column.takes_booleans else _TYPES[column.kind]
 
 
 def _literal(value: object) -> str:
@@ -160,10 +164,10 @@ def emit_module(program: AnyProgram, declare: Declare, *, typed: bool) -> str:
         arithmetic,
         _literal,
         (label, shares, explanation),
-        header=header(program, usage, lambda column: _TYPES[column.kind]),
+        header=header(program, usage, _type_of),
         name=name,
         fields=fields,
-        types=_TYPES,
+        type_of=_type_of,
         literal=_literal,
         head=head,
         typed=typed,

@@ -202,6 +202,8 @@ def cell_for(column: Column, reference: str) -> Cell:
         Kind.CATEGORY: CategoryCell,
         Kind.BOOLEAN: BooleanCell,
     }
+    if column.takes_booleans:
+        reference = f"IF(ISLOGICAL({reference}),N({reference}),{reference})"
     return kinds[column.kind](column, reference)
 
 

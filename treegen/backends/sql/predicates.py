@@ -53,6 +53,8 @@ class Predicates:
         """The tests are shorter where `origin` has the types in this very engine."""
         self.dialect = dialect
         self.names = {c.name: qualifier + quote_name(dialect, c.name) for c in columns}
+        for name in (c.name for c in columns if c.takes_booleans):
+            self.names[name] = dialect.as_number.format(x=self.names[name])
         # What the header must explain: "guards numbers" and "compares dates".
         self.used: set[str] = set()
         self._types: dict[str, str] = {}

@@ -100,6 +100,12 @@ class BaseStatement(Generic[SomeProgram]):
         if "guards numbers" in used and (dialect.loosely_typed or dialect.is_positive):
             guard = "SIGN" if dialect.is_positive else "The test against 9e999"
             lines.append(f"{guard} keeps out NaN and blanks, which exceed any number.")
+        if dialect.includes_sqlite and any(
+            column.takes_booleans for column in self.model.columns
+        ):
+            lines.append(
+                "If one of these numbers is stored as a boolean, set --dialect."
+            )
         if "compares dates" in used and dialect.includes_sqlite:
             lines.append("'1' = 1 is false only in SQLite, which holds dates as text.")
         return lines
@@ -299,6 +305,8 @@ def _select(
 
 def _describe(column: Column) -> str:
     form = column.number_format
+    if column.takes_booleans:
+        return "number"
     if form.time:
         return "time of day, or text such as 08:30"
     if column.kind is Kind.NUMBER and (

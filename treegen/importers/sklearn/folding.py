@@ -1,16 +1,22 @@
 """Turning the tests on a pipeline's features into tests on its raw columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
+from treegen.columns.schema import ZERO_OR_ONE, Column
 from treegen.errors import TreegenError
 from treegen.importers.sklearn.inputs import Input
 from treegen.importers.sklearn.probing import Prober
 from treegen.importers.sklearn.steps import Feature
 from treegen.tree.draft import Draft
+
+_BITSET_SPLIT = 1
+# The shifts and factors of the hash function of that name.
+_LOWBIAS32 = ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1))
 
 
 class Splits(NamedTuple):
@@ -26,10 +32,17 @@ class Splits(NamedTuple):
     sets: dict[int, Array]
 
     @classmethod
-    def of(cls, tree: Any) -> "Splits":
-        """From an estimator's `tree_`."""
-        tests = (tree.feature, tree.threshold, tree.missing_go_to_left)
-        return cls(tree.children_left, tree.children_right, *tests, {})
+    def of(cls, estimator: Any) -> "Splits":
+        """From a fitted decision tree."""
+        tree, sets = estimator.tree_, {}
+        feature = tree.feature
+        if (marks := getattr(estimator, "is_categorical_", None)) is not None:
+            nodes = np.flatnonzero((tree.children_left >= 0) & marks[feature.clip(0)])
+            sets = {node: _left_codes(tree, node) for node in nodes.tolist()}
+            # `Prober` has the features as they are encoded, with categories first.
+            feature = np.argsort(np.argsort(~marks, stable=True))[feature.clip(0)]
+        tests = (feature, tree.threshold, tree.missing_go_to_left)
+        return cls(tree.children_left, tree.children_right, *tests, sets)
 
     def ways(self, node: int, values: Floats) -> list[int]:
         """The branch that each value of the node's feature takes."""
@@ -41,8 +54,29 @@ class Splits(NamedTuple):
         return list((~left).astype(int).tolist())
 
 
-def fold_splits(trees: Sequence[tuple[Splits, list[Draft]]], prober: Prober) -> None:
-    """Give the draft of each node that is no leaf its test and its children."""
+def codes_in(bitset: Array) -> Array:
+    bits = np.unpackbits(bitset.astype("<u4").view(np.uint8), bitorder="little")
+    return np.flatnonzero(bits)
+
+
+def _left_codes(tree: Any, node: int) -> Array:
+    """scikit-learn 1.10 has no public way to a categorical split's set."""
+    words = tree._left_cat_bitset[node]
+    if tree.split_kind[node] == _BITSET_SPLIT:
+        return codes_in(words)
+    # A random split stores a seed, and sends left the codes whose hash is odd.
+    codes = np.arange(tree._n_categories[tree.feature[node]], dtype=np.uint32)
+    hashes = codes ^ words[0]
+    for shift, factor in _LOWBIAS32:
+        hashes = (hashes ^ (hashes >> shift)) * np.uint32(factor)
+    return np.flatnonzero(hashes & 1)
+
+
+def fold_splits(
+    trees: Sequence[tuple[Splits, list[Draft]]], prober: Prober
+) -> list[Column]:
+    """Give each split's draft its test and its children. Returns the raw columns."""
+    columns = [source.column for source in prober.inputs]
     nodes = [
         (splits, node, drafts)
         for splits, drafts in trees
@@ -50,7 +84,7 @@ def fold_splits(trees: Sequence[tuple[Splits, list[Draft]]], prober: Prober) -> 
     ]
     used = sorted({int(splits.feature[node]) for splits, node, _ in nodes})
     if not used:
-        return
+        return columns
     for at in used:
         _check_use(prober.features[at], prober.inputs[prober.features[at].source])
     # A pipeline may want a column as integers unless it is asked about a gap.
@@ -79,6 +113,14 @@ def fold_splits(trees: Sequence[tuple[Splits, list[Draft]]], prober: Prober) -> 
         draft.fallback, *_ = *splits.ways(node, unseen[feature]), heavier
     if numeric:
         _fold_thresholds(numeric, prober)
+    # A column that is only ever cut at one half may have held booleans.
+    cuts = {
+        (d.column, round(d.threshold, 6)) for d, _, _ in numeric if d.threshold < np.inf
+    }
+    halves = {at for at, cut in cuts if cut == 0.5}
+    for at in halves - {at for at, cut in cuts if cut != 0.5}:
+        columns[at] = replace(columns[at], number_format=ZERO_OR_ONE)
+    return columns
 
 
 def _fold_thresholds(tests: list[tuple[Draft, int, float]], prober: Prober) -> None:

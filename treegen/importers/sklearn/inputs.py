@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.columns.cells import is_null, spell
+from treegen.columns.cells import MISSING, UNSEEN, is_null, spell
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind
 from treegen.errors import TreegenError
 from treegen.importers.sklearn.steps import Feature
@@ -32,6 +32,15 @@ class Input:
         if self.is_text:
             return object
         return np.asarray(values if len(values) else [self.sample]).dtype
+
+    def raw_values(self, typed: Array) -> Any:
+        """The pipeline's own values for an array of floats or of positions."""
+        if self.column.kind.is_ordered:
+            return np.where(
+                np.isnan(typed), np.nan if self.marker is None else self.marker, typed
+            )
+        gaps = {MISSING: self.missing, UNSEEN: self.unseen}
+        return [gaps[at][0] if at < 0 else self.values[at] for at in typed]
 
     def past_marker(self, numbers: Floats) -> Floats:
         """A number such as -999 that means missing gives way to its neighbour."""
@@ -58,9 +67,7 @@ def describe_input(name: str, uses: list[Feature]) -> Input:
     lists = [list(np.asarray(use.categories).tolist()) for use in encoded]
     dtype = np.asarray(encoded[0].categories).dtype
     if dtype.kind in "mM":
-        raise TreegenError(
-            f"from_sklearn cannot take the dates in {name!r} as categories."
-        )
+        raise TreegenError(f"treegen cannot take the dates in {name!r} as categories.")
     known = [v for v in lists[0] if not is_null(v)]
     if any([v for v in other if not is_null(v)] != known for other in lists[1:]):
         raise TreegenError(f"Two encoders give {name!r} different categories.")

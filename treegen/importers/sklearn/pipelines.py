@@ -6,8 +6,10 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from treegen.advice import option
 from treegen.columns.arrays import Array
 from treegen.errors import TreegenError
+from treegen.importers.building import not_fitted
 from treegen.importers.naming import numbered_names
 from treegen.importers.sklearn.inputs import describe_input
 from treegen.importers.sklearn.probing import Prober
@@ -25,7 +27,7 @@ def take_apart(model: Any) -> tuple[list[Any], Any]:
 
 def check_fitted(estimator: Any, attribute: str) -> None:
     if not hasattr(estimator, attribute):
-        raise TreegenError("The model is not fitted yet. Call its fit first.")
+        raise not_fitted()
     if getattr(estimator, "n_outputs_", 1) > 1:
         raise TreegenError(
             f"The model predicts {estimator.n_outputs_} labels; a tree has one."
@@ -46,10 +48,10 @@ def prober_for(
     seen: list[Feature] = []
     for step in steps:
         features = trace(step, features, seen)
-    # Histogram boosting encodes its own categories, and puts them first.
+    # A model with `categorical_features` encodes them itself, and puts them first.
     if (own := getattr(estimator, "_preprocessor", None)) is not None:
         marked = list(zip(features, estimator.is_categorical_, strict=True))
-        encoder = own.named_transformers_["encoder"]
+        _, encoder, _ = own.transformers_[0]
         features = trace(encoder, [f for f, is_one in marked if is_one], seen)
         features += [f for f, is_one in marked if not is_one]
         steps = [*steps, own]
@@ -67,11 +69,11 @@ def _names(first: Any, fitted: Array | None, given: Sequence[str] | None) -> lis
     names = [str(name) for name in given]
     if fitted is not None and names != fitted.tolist():
         raise TreegenError(
-            "The model knows its columns' names. Leave out feature_names."
+            f"The model knows its columns' names. Leave out {option('feature_names')}."
         )
     if not len(names) == len(set(names)) == first.n_features_in_:
         raise TreegenError(
-            f"feature_names needs {first.n_features_in_} different names, one for each "
-            "column that the model takes."
+            f"{option('feature_names')} needs {first.n_features_in_} different names, "
+            "one for each column that the model takes."
         )
     return names

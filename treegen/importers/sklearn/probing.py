@@ -1,4 +1,4 @@
-"""Asking a pipeline what its features are for chosen raw values.
+"""Running a pipeline's steps on chosen raw values, to see what features they become.
 
 The pipeline's own arithmetic and encoding give each answer, so none is imitated here.
 """
@@ -33,13 +33,11 @@ class Prober:
     # The bits of the floats that the model compares.
     precision: int
 
-    def ask(self, values: Mapping[int, Sequence[Any] | Array]) -> Any:
-        """A matrix of features, dense or sparse, for lists of values by raw column.
+    def rows(self, values: Mapping[int, Sequence[Any] | Array], n_rows: int) -> Any:
+        """Rows for the pipeline, from lists of values by raw column.
 
-        Each feature depends on one column, so all columns are asked at once. A list
-        that is short or absent is filled up with a value that the pipeline takes.
+        A list that is short or absent is filled up with a value that it takes.
         """
-        n_rows = max(1, *map(len, values.values()))
         columns = {}
         for at, source in enumerate(self.inputs):
             given = values.get(at, ())
@@ -50,7 +48,14 @@ class Prober:
                 pd.Series(cells, dtype=object) if source.is_text else cells
             )
         frame = pd.DataFrame(columns)
-        matrix: Any = frame if self.is_named else frame.to_numpy()
+        return frame if self.is_named else frame.to_numpy()
+
+    def transform(self, values: Mapping[int, Sequence[Any] | Array]) -> Any:
+        """The matrix of features, dense or sparse, for lists of values by raw column.
+
+        Each feature depends on one column, so the lists need not belong together.
+        """
+        matrix = self.rows(values, max(1, *map(len, values.values())))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of the unseen values that we ask about
             for step in self.steps:
@@ -60,7 +65,7 @@ class Prober:
     def outcomes(self, kind: str, features: Sequence[int]) -> dict[int, Floats]:
         """What each of `features` is for its input's values of one kind."""
         asked = {at: getattr(source, kind) for at, source in enumerate(self.inputs)}
-        matrix, found = self.ask(asked), {}
+        matrix, found = self.transform(asked), {}
         for at in features:
             rows = np.arange(len(asked[self.features[at].source]))
             found[at] = self._pick(matrix, rows, np.full(len(rows), at))
@@ -96,7 +101,7 @@ class Prober:
                 for at, tests in members.items()
             }
             places = (rows[:, None] * width + np.arange(width)).ravel()
-            values = self._pick(self.ask(asked), places, features.repeat(width))
+            values = self._pick(self.transform(asked), places, features.repeat(width))
             return np.less_equal(values.reshape(-1, width), thresholds[:, None])
 
         # A call costs much and a cell little, so a small question asks many floats.

@@ -78,7 +78,7 @@ def trace(step: Any, features: list[Feature], seen: list[Feature]) -> list[Featu
     else:
         name = kind.__name__ + " with weights" * (kind is ColumnTransformer)
         raise TreegenError(
-            f"from_sklearn cannot fold away the step {name}. It takes {_SUPPORTED}."
+            f"treegen cannot fold away the step {name}. It takes {_SUPPORTED}."
         )
     seen += made
     return made
@@ -105,7 +105,7 @@ def _impute(imputer: SimpleImputer, features: list[Feature]) -> list[Feature]:
             not feature.is_raw or feature.imputer is not None
         ):
             raise TreegenError(
-                "from_sklearn takes a SimpleImputer with missing_values="
+                "treegen takes a SimpleImputer with missing_values="
                 f"{imputer.missing_values!r} only as a column's first step."
             )
         if feature.is_raw and feature.imputer is None:
@@ -128,7 +128,7 @@ def _encode(
             feature = replace(feature, encoder=encoder, categories=categories)
         elif feature.encoder is None and not feature.is_indicator:
             raise TreegenError(
-                f"from_sklearn cannot fold away {type(encoder).__name__} after "
+                f"treegen cannot fold away {type(encoder).__name__} after "
                 "StandardScaler. Encode the column first."
             )
         if isinstance(encoder, OneHotEncoder):

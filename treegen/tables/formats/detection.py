@@ -18,6 +18,7 @@ from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.files import printable_name
 from treegen.tables.databases.urls import hide_passwords
+from treegen.tables.formats.model_files import format_of_stream
 from treegen.tables.formats.several import open_several
 from treegen.tables.formats.source import Source
 from treegen.tables.formats.text import Text
@@ -123,6 +124,8 @@ def _unpack(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
 
 def _choose(stream: IO[bytes], name: str, options: ReadingOptions) -> Source:
     magic = _magic(stream)
+    if model := format_of_stream(stream):
+        raise TreegenError(f"{name} is {model.description}, not a table.")
     if magic.startswith((_ZIP, _OLD_EXCEL)):
         from treegen.tables.formats.excel import open_workbook
 

@@ -46,7 +46,7 @@ def stage(rows: Rows, column: Column, *, loads_csv: bool) -> Staged:
         return Staged(column.name, Kind.CATEGORY, raw, untyped=True)
     if column.number_format.time:
         return Staged(column.name, Kind.CATEGORY, list(map(_time, rows.typed(column))))
-    if column.kind is Kind.CATEGORY and types == {bool}:
+    if (column.kind is Kind.CATEGORY or column.takes_booleans) and types == {bool}:
         return Staged(column.name, Kind.BOOLEAN, raw)
     if column.kind is Kind.CATEGORY and types and types <= {int, float}:
         numbers = [None if is_null(value) else float(value) for value in raw]
