@@ -208,12 +208,7 @@ def test_each_engine_adds_as_many_trees_as_are_allowed(runner):
 
 @pytest.mark.parametrize(
     "runner",
-    # `portable` has no exact way to read both a boolean and a number.
-    [
-        p
-        for p in RUNNER_PARAMS
-        if p.values[0].dialect != "portable" and p.id != "c-enums"
-    ],
+    [p for p in RUNNER_PARAMS if p.id not in ("sql-portable-postgres", "c-enums")],
     indirect=True,
 )
 def test_a_column_that_held_booleans_takes_them_and_numbers(runner, monkeypatch):

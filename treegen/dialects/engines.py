@@ -79,8 +79,7 @@ class Dialect:
     truth_tests: tuple[str, str] = ("NOT {x}", "{x}")
     truth_text: str = ""
     booleans: tuple[str, str] = ("FALSE", "TRUE")
-    # A column of booleans or of numbers, as numbers. The engines of `portable` share
-    # no exact way to say it.
+    # A column of booleans or of numbers, as numbers.
     as_number: str = "{x}"
     # True where the test is false or NULL.
     negation: str = "{x} IS NULL OR NOT ({test})"
@@ -156,6 +155,9 @@ DIALECTS = {
         is_positive="SIGN({x}) = 1",
         nan_is_greatest=True,
         truth_text="LOWER(TRIM(CAST({x} AS TEXT)))",
+        # PostgreSQL refuses a boolean here. A cast through text would suit it, but
+        # would cut SQLite's numbers to 15 digits.
+        as_number=_unless_boolean("LOWER(CAST({x} AS TEXT))", "{x}"),
         negation=_IS_NOT_TRUE,
         # The engines share no way to compare times, so each test has two halves:
         # '1' = 1 is false only in SQLite. COALESCE makes the others refuse text.

@@ -103,9 +103,7 @@ class BaseStatement(Generic[SomeProgram]):
         if dialect.includes_sqlite and any(
             column.takes_booleans for column in self.model.columns
         ):
-            lines.append(
-                "If one of these numbers is stored as a boolean, set --dialect."
-            )
+            lines.append("Booleans in PostgreSQL need --dialect postgres.")
         if "compares dates" in used and dialect.includes_sqlite:
             lines.append("'1' = 1 is false only in SQLite, which holds dates as text.")
         return lines
