@@ -204,20 +204,25 @@ def _features(
 
     stored = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
     lists = (json.loads(stored[1]) if stored else None) or []
-    tested = {at for tree in trees for at in _integers(tree, "split_feature")}
+    cuts: dict[int, set[float]] = {}
+    for tree in trees:
+        thresholds = map(float, tree["threshold"].split())
+        for at, cut in zip(_integers(tree, "split_feature"), thresholds, strict=True):
+            cuts.setdefault(at, set()).add(cut)
     # For each column of numbers: its least and greatest in training.
     ranges = {
         at: (float(found[1]), float(found[2]))
         for at, info in enumerate(header["feature_infos"].split(" "))
         if (found := re.fullmatch(r"\[(.*):(.*)\]", info))
     }
-    named = pair_lists(lists, codes, ranges, tested, names, options)
+    named = pair_lists(lists, codes, ranges, cuts.keys(), names, options)
     features = []
     for at, name in enumerate(names):
         if at in named or at not in codes:
             features.append(Feature(name, named.get(at)))
             features[-1].require_names(codes.get(at, ()))
-            if at not in named and ranges.get(at) == (0, 1):
+            is_cut_at_zero = cuts.get(at, set()) - {math.inf} == {_ZERO}
+            if at not in named and ranges.get(at) == (0, 1) and is_cut_at_zero:
                 features[-1].take_booleans()
         else:
             features.append(Feature.of_codes(name, codes[at]))

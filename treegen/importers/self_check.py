@@ -1,5 +1,6 @@
 """Comparing an imported model with its library's own predictions on probe rows."""
 
+import textwrap
 import warnings
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
@@ -7,11 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.columns.cells import MISSING, UNSEEN
-from treegen.columns.names import list_names
+from treegen.columns.cells import MISSING, UNSEEN, spell
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
-from treegen.importers.naming import as_labels
 from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.nodes import ThresholdSplit
 
@@ -60,13 +59,13 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
     differing = np.flatnonzero(_differences(expected, found, tolerance))
     if len(differing):
         at = differing[0]
-        cells = [f"{column}={cell!r}" for column, cell in rows[at].items()]
+        cells = ", ".join(f"{column}={cell!r}" for column, cell in rows[at].items())
         raise TreegenError(
             f"treegen cannot import this {name}: its result differs from the model's "
             f"own predictions on {len(differing):,} of {probes.n_rows:,} probe rows. "
-            f"For {list_names(cells)}, the model gives {_shown(expected, at)} and "
-            f"treegen {_shown(found, at)}. It may use a setting, or a version of its "
-            "library, that treegen does not know."
+            f"For {textwrap.shorten(cells, 300)}, the model gives "
+            f"{_shown(expected, at)} and treegen {_shown(found, at)}. It may use a "
+            "setting, or a version of its library, that treegen does not know."
         )
 
 
@@ -154,8 +153,8 @@ def _differences(expected: Answers, found: Answers, tolerance: float) -> Array:
         differs = ~np.isclose(theirs, last, rtol=0, atol=slack).all(axis=1)
         is_tie = (ours >= ours.max(axis=1, keepdims=True) - slack).sum(axis=1) > 1
     if expected.labels is not None and found.labels is not None:
-        labels = np.array(as_labels(np.ravel(expected.labels)), object)
-        differs = differs | ((labels != found.labels) & ~is_tie)
+        pairs = zip(np.ravel(expected.labels), found.labels, strict=True)
+        differs |= np.array([spell(a) != spell(b) for a, b in pairs]) & ~is_tie
     return np.asarray(differs)
 
 

@@ -75,13 +75,13 @@ _CLIPPED_BASE_SCORE, _UNICODE_CATEGORIES = [3, 2], [3, 4]
 
 
 def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
-    from xgboost import DMatrix, XGBClassifier
+    from xgboost import DMatrix
 
     estimator = None
     if hasattr(model, "get_booster"):
         if not model.__sklearn_is_fitted__():
             raise not_fitted()
-        kind = "classifier" if isinstance(model, XGBClassifier) else "regressor"
+        kind = "classifier" if hasattr(model, "predict_proba") else "regressor"
         estimator = {"_estimator_type": kind, "missing": model.missing}
     booster = model.get_booster() if estimator else model
     document = ubjson.loads(bytes(booster.save_raw("ubj")))
@@ -94,15 +94,13 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         if not estimator:
             rows = DMatrix(rows)
         output = model.predict(rows, validate_features=False)
-        if estimator and ensemble.classes and ensemble.link is not Link.IDENTITY:
+        if not ensemble.classes:
+            return Answers(output)
+        if estimator and ensemble.link is not Link.IDENTITY:
             return Answers(model.predict_proba(rows, validate_features=False), output)
         objective = document["learner"]["objective"]["name"]
         gives_labels = estimator or objective in ("binary:hinge", "multi:softmax")
-        return (
-            Answers(labels=output)
-            if ensemble.classes and gives_labels
-            else Answers(output)
-        )
+        return Answers(labels=output) if gives_labels else Answers(output)
 
     return ensemble, Oracle(predict, len(features))
 

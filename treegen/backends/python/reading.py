@@ -53,6 +53,8 @@ class Reader:
                 pairs = [f"{literal(a)}: {literal(b)}" for a, b in entries.items()]
                 if pairs:
                     options[option] = self._constant(option, Bracketed("{", pairs, "}"))
+        if column.takes_booleans:
+            options["replacements"] = self._constant("truths", options["replacements"])
         if "shape" in options:
             options["shape"] = self._constant("number_shape", options["shape"])
         if "times" in options:
@@ -120,7 +122,9 @@ def _options(column: Column) -> dict[str, object]:
 
 def _float_suffices(column: Column) -> bool:
     """Whatever `float` accepts, it reads as the column's own rules would."""
-    if column.kind is not Kind.NUMBER or set(_options(column)) - {"markers", "percent"}:
+    # These apply only to text that `float` refuses.
+    harmless = {"markers", "percent", *["replacements"] * column.takes_booleans}
+    if column.kind is not Kind.NUMBER or set(_options(column)) - harmless:
         return False
     return not any(map(_reads_as_number, column.markers))
 
