@@ -54,8 +54,9 @@ def test_money_is_a_number_to_predict():
     claims = np.where(np.arange(N) < 30, RNG.randint(5000, 5200, size=N), 0)
     assert roles(claims).labels.tolist() == claims.tolist()
     assert assign_roles(read_table({"x": X[0], "UnitPrice": amounts})).classes == ()
-    with pytest.raises(TreegenError, match="amounts or codes"):
-        assign_roles(read_table({"x": X[0], "price_code": amounts}))
+    for name in ("price_code", "welfare"):
+        with pytest.raises(TreegenError, match="amounts or codes"):
+            assign_roles(read_table({"x": X[0], name: amounts}))
 
 
 def test_a_strong_but_inexact_predictor_of_a_number_is_no_leak():

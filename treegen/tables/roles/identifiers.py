@@ -44,9 +44,13 @@ def option_for_order(column: Column) -> str:
     return option("date_format") if is_dated else ""
 
 
-def is_named_as_identifier(name: str) -> bool:
+def words_of(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    words = re.findall(r"[^\W_]+", spaced)
+    return re.findall(r"[^\W_]+", spaced)
+
+
+def is_named_as_identifier(name: str) -> bool:
+    words = words_of(name)
     if _ROW_NAME.fullmatch("".join(words)) and words != ["s"]:
         return True
     glued = re.fullmatch(

@@ -8,15 +8,13 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column
 from treegen.tables.kinds.numbers import units_of
+from treegen.tables.roles.identifiers import words_of
 from treegen.tree.model import Task
 
 Features = Iterable[tuple[Column, Array]]
 
 FEW_VALUES = 10
-_MONEY = re.compile(
-    r"(price|cost|amount|salary|wage|income|revenue|profit|sales|fare|charge)s?\W*$",
-    re.I,
-)
+_MONEY = re.compile("(price|cost|amount|salary|wage|income|revenue|profit|sale|fare)s?")
 _MANY_FRACTIONS, _MANY_WHOLE = 20, 50
 # Fewer scattered codes than this may bunch together by chance.
 _SHAPELY = 20
@@ -56,7 +54,8 @@ def choose_task(label: Column, numbers: Floats, features: Features) -> Task | No
     # Claims and sales are often 0, and otherwise seldom the same.
     if not is_dense and len(values) > np.count_nonzero(numbers) / 2:
         return "regression"
-    undecided: Task | None = "regression" if _MONEY.search(label.name) else None
+    is_money = any(map(_MONEY.fullmatch, words_of(label.name)[-1:]))
+    undecided: Task | None = "regression" if is_money else None
     least, most = _roughness(numbers, features)
     if most < _SMOOTH:
         return "regression"
