@@ -5,6 +5,7 @@ import pytest
 from treegen import TreegenError
 from treegen.tables.reader import read_table
 from treegen.tables.roles.assignment import assign_roles
+from treegen.tables.weighing import Weighing
 
 N = 200
 RNG = random.Random(0)
@@ -64,7 +65,7 @@ def test_a_doubtful_guess_is_refused_with_candidates(last, reason):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"label": "y", "weight": "y"}, "also the --weight"),
+        ({"label": "y", "weighing": Weighing(weight="y")}, "also the --weight"),
         ({"label": "flg"}, "Did you mean 'flag'"),
         ({"label": "y", "ignore": ["y"]}, "also in --ignore"),
         ({"ignore": ["flag,price"]}, "no column left"),
