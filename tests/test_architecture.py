@@ -9,7 +9,7 @@ from tests.support import ROOT
 SOURCE = ROOT / "treegen"
 # Packages on one line do not import each other.
 LAYERS = [
-    {"advice"},
+    {"advice", "notebook"},
     {"errors"},
     {"extras", "files", "parallel", "wording"},
     {"columns", "dialects"},
@@ -24,8 +24,6 @@ LAYERS = [
     {"__init__", "__main__"},
 ]
 LEVEL = {package: at for at, layer in enumerate(LAYERS) for package in layer}
-# A notebook asks the tree itself for its picture.
-ALLOWED = {("tree/model.py", "treegen.views.show")}
 MODULES = sorted(path.relative_to(SOURCE) for path in SOURCE.rglob("*.py"))
 
 
@@ -47,7 +45,7 @@ def upward_imports(path, source):
     return [
         name
         for name in imports_of(source)
-        if name.startswith("treegen.") and (path, name) not in ALLOWED
+        if name.startswith("treegen.")
         if (used := name.split(".")[1]) != own and LEVEL[used] >= level
     ]
 

@@ -3,16 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from treegen import notebook
 from treegen.errors import TreegenError as TreegenError
 
 if TYPE_CHECKING:
     from treegen.backends.generate import generate as generate
     from treegen.estimators import TreeClassifier as TreeClassifier
     from treegen.estimators import TreeRegressor as TreeRegressor
-    from treegen.evaluation.differences import diff as diff
-    from treegen.evaluation.monitoring import drift as drift
+    from treegen.evaluation.diff.differences import diff as diff
+    from treegen.evaluation.drift.drift import drift as drift
+    from treegen.evaluation.held_out.evaluate import evaluate as evaluate
     from treegen.evaluation.ranking import rank as rank
-    from treegen.evaluation.trials import evaluate as evaluate
     from treegen.importers.loading import from_sklearn as from_sklearn
     from treegen.importers.loading import import_model as import_model
     from treegen.tables.reader import read_table as read_table
@@ -33,9 +34,9 @@ _HOMES = {
     "TreeClassifier": "estimators",
     "TreeRegressor": "estimators",
     "decide": "tree.decisions",
-    "diff": "evaluation.differences",
-    "drift": "evaluation.monitoring",
-    "evaluate": "evaluation.trials",
+    "diff": "evaluation.diff.differences",
+    "drift": "evaluation.drift.drift",
+    "evaluate": "evaluation.held_out.evaluate",
     "from_sklearn": "importers.loading",
     "generate": "backends.generate",
     "import_model": "importers.loading",
@@ -46,6 +47,15 @@ _HOMES = {
     "show": "views.show",
     "train": "training.driver",
 }
+
+
+def _draw(tree: "Tree") -> str:
+    from treegen.views.show import notebook_svg
+
+    return notebook_svg(tree)
+
+
+notebook.draw = _draw
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from treegen.extras import require
-from treegen.tree.model import Task
+from treegen.tree.predictor import Task
 
 require("sklearn", "sklearn", "TreeClassifier")
 

@@ -15,7 +15,7 @@ from tests.support import SLOW_COMPILERS, shared
 from tests.trees import leaf, tree_of
 from treegen import TreegenError
 from treegen.tables.scoring.batches import raw_batches
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 from treegen.tree.simplify import simplify
 
 # GoogleSQL's evaluator takes minutes on these, and does not have BigQuery's limits.

@@ -20,7 +20,7 @@ from treegen.columns.dates import to_seconds
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind, NumberFormat
 from treegen.tables.scoring.typed_output import Formula
 from treegen.tree.draft import Draft
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 CALC = BoundRunner(Runner("excel"), None)
 ERROR = "an error value"

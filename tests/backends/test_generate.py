@@ -10,7 +10,7 @@ from tests.trees import leaf, random_tree, tree_of
 from treegen import TreegenError
 from treegen.backends.targets import TARGET_NAMES, target_for_file
 from treegen.tree.draft import Draft
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 from treegen.tree.simplify import simplify
 
 # A formula has no comments.

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import treegen
 from tests.support import DATA, run
-from treegen.evaluation.plan import Plan
+from treegen.evaluation.held_out.folds import Plan
 from treegen.tables.examples import Examples
 
 MUSHROOMS = DATA / "mushrooms.csv"
@@ -40,12 +40,12 @@ def test_splits_keep_each_class_in_proportion(seed):
     labels = rng.choice(4, rng.integers(20, 200), p=[0.7, 0.2, 0.08, 0.02])
     counts = np.bincount(labels, minlength=4)
     examples, rows = Examples((), (), "y", (0, 1, 2, 3), labels), [*range(len(labels))]
-    folds = list(map(Plan(folds=7, seed=seed).splits(examples).rows, range(7)))
+    folds = list(map(Plan(folds=7, seed=seed).deal(examples).rows, range(7)))
     assert sorted(row for _, tested in folds for row in tested) == rows
     for training, tested in folds:
         assert sorted([*training, *tested]) == rows
         assert abs(np.bincount(labels[tested], minlength=4) - counts / 7).max() < 1
-    training, _ = Plan(train_ratio=0.29, seed=seed).splits(examples).rows(0)
+    training, _ = Plan(train_ratio=0.29, seed=seed).deal(examples).rows(0)
     assert len(training) == 29 * len(labels) // 100
     shares = counts * len(training) / len(labels)
     assert abs(np.bincount(labels[training], minlength=4) - shares).max() < 1

@@ -6,7 +6,7 @@ import pytest
 
 import treegen
 from treegen.columns.schema import Column, Kind
-from treegen.evaluation.plan import Plan
+from treegen.evaluation.held_out.folds import Plan
 from treegen.tables.examples import Examples
 
 
@@ -31,7 +31,7 @@ def test_a_column_that_is_left_out_still_orders_the_rows(turning, options, start
     found = treegen.evaluate(turning, effort="fast", **options)
     assert (found.accuracy, found.train_rows, found.test_rows) == (0, 400, 100)
     assert start in found.method
-    assert [column.name for column in found.tree.columns] == ["x"]
+    assert [column.name for column in found.model.columns] == ["x"]
 
 
 def test_a_sample_keeps_its_order(turning, tmp_path):
@@ -61,7 +61,7 @@ def test_every_training_row_is_earlier_than_every_test_row(seed):
     order = (Column("t", Kind.NUMBER), keys)
     examples = Examples((), (), "y", (0,), np.zeros(80, np.int32), order=order)
     plan = Plan(folds=4) if seed % 2 else Plan(train_ratio=rng.uniform(0.1, 0.9))
-    found = plan.splits(examples)
+    found = plan.deal(examples)
     splits = list(map(found.rows, range(found.n_trees)))
     for training, tested in splits:
         assert set(training) == set(np.flatnonzero(keys < keys[tested].min()))

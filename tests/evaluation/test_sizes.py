@@ -5,7 +5,7 @@ from sklearn import metrics
 
 import treegen
 from tests.support import DATA, run
-from treegen.evaluation.sizes import across_sizes
+from treegen.evaluation.held_out.sizes import across_sizes
 from treegen.learn.options import LearningOptions
 
 ONE_SPLIT = {"train_ratio": 0.5, "shuffle": False, "effort": "fast"}
@@ -60,7 +60,7 @@ def test_limits_rise_past_some_that_change_nothing():
         depth = {"max_depth": 3 if enough else 0, "algorithm": "id3"}
         return treegen.evaluate(frame, **ONE_SPLIT, **depth)
 
-    found = across_sizes(trial, LearningOptions(), lambda share: None)
+    _, found = across_sizes(trial, LearningOptions(), lambda share: None)
     assert (found.suggested.max_leaves, found.suggested.accuracy) == (8, 1)
     assert limits == [None, 2, 3, 4, 5, 6, 8]
 

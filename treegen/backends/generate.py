@@ -79,7 +79,7 @@ def check_options(target: str, **options: Any) -> None:
 def emit(program: AnyProgram, target: str) -> str:
     program.options.check(target)
     if isinstance(program, EnsembleProgram) and not TARGETS[target].takes_ensembles:
-        program.learned.refuse(option("target", target))
+        program.learned.require_segments(option("target", target))
     backend = import_module(f"treegen.backends.{TARGETS[target].module}")
     with _collector_paused():
         code: str = backend.emit(program)

@@ -122,7 +122,7 @@ class Program(_Request[Tree]):
 
     @property
     def label_tree(self) -> Tree:
-        return self.original.label_tree
+        return self.original.for_labels
 
     @cached_property
     def tree(self) -> Tree:
@@ -153,7 +153,7 @@ class EnsembleProgram(_Request[Ensemble]):
         if self.options.proba:
             self.learned.require_probabilities(option("proba", True))
         if self.options.explain:
-            self.learned.refuse(option("explain", True))
+            self.learned.require_segments(option("explain", True))
 
     @property
     def is_readable(self) -> bool:

@@ -31,7 +31,7 @@ def command(
     With TABLE, it counts the rows of each. The exit status is 1 if any answer can
     differ.
     """
-    from treegen.evaluation.differences import diff
+    from treegen.evaluation.diff.differences import diff
 
     report = reporter(output, as_json, old, new, table)
     found = diff(old, new, table, proba=proba, **options.reading.given(values))

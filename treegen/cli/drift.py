@@ -29,7 +29,7 @@ def command(
 
     If not, it names the column at fault, and the exit status is 1.
     """
-    from treegen.evaluation.monitoring import drift
+    from treegen.evaluation.drift.drift import drift
 
     report = reporter(output, as_json, tree_file, table)
     given = options.weighing.given(values) | options.reading.given(values)

@@ -71,7 +71,7 @@ def command(
     treegen evaluate mushrooms.csv --sizes -o sizes.png
     treegen evaluate tree.json new-rows.csv
     """
-    from treegen.evaluation.trials import evaluate
+    from treegen.evaluation.held_out.evaluate import evaluate
     from treegen.importers.loading import is_model_file
 
     if table is not None and test is not None:
@@ -97,6 +97,6 @@ def command(
     report = to_json(result.as_dict()) if as_json or kind == "json" else repr(result)
     deliver(report, None if plotted else output)
     if plotted:
-        from treegen.evaluation.plot import plot
+        from treegen.evaluation.held_out.plot import plot
 
         deliver(plot(result, kind), output)

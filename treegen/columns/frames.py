@@ -1,9 +1,15 @@
 """The named columns of a frame, whichever library made it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from treegen.columns.arrays import Array, read_array
+from treegen.columns.names import find_name
+from treegen.columns.schema import Column
 from treegen.errors import TreegenError
+from treegen.parallel import parallel_map
+
+_ROWS_WORTH_THREADS = 1 << 18
 
 
 def raw_columns(rows: Any) -> tuple[list[tuple[Any, Any]], int]:
@@ -28,3 +34,13 @@ def raw_columns(rows: Any) -> tuple[list[tuple[Any, Any]], int]:
 
 def _is_column(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str)
+
+
+def read_rows(columns: Sequence[Column], rows: Any) -> tuple[list[Array], int]:
+    """A typed array for each of `columns`, and the number of rows."""
+    is_table = hasattr(type(rows), "frame")
+    raw, n_rows = raw_columns(rows.frame if is_table else rows)
+    names = [str(name) for name, _ in raw]
+    pairs = [(column, raw[find_name(column.name, names)][1]) for column in columns]
+    large = n_rows > _ROWS_WORTH_THREADS
+    return parallel_map(lambda pair: read_array(*pair), pairs, worthwhile=large), n_rows

@@ -28,7 +28,7 @@ from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 _CLASSIFIERS = {
     "Logloss": Link.SIGMOID,

@@ -26,7 +26,7 @@ from treegen.importers.self_check import Answers, Oracle, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 Fields = dict[str, str]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from treegen.columns.cells import spell
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 
 
 def as_labels(classes: Iterable[Any]) -> tuple[Label, ...]:

@@ -9,7 +9,7 @@ from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.importers.naming import as_labels, numbered_names
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 
 _MOST_COLUMNS = 1 << 20
 

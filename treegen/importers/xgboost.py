@@ -33,7 +33,7 @@ from treegen.importers.self_check import Answers, Oracle, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 _CLASSIFIERS = {
     "binary:logistic": Link.SIGMOID,

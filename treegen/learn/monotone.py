@@ -16,9 +16,10 @@ from treegen.learn.options import LearningOptions
 from treegen.learn.probabilities import rounded
 from treegen.tables.examples import Examples
 from treegen.tree.answers import Answer, NumberAnswer
-from treegen.tree.model import Label, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, ThresholdSplit
 from treegen.tree.per_class import Entries
+from treegen.tree.predictor import Label
 from treegen.tree.regions import Interval, Region, divide, regions
 from treegen.tree.support import rarest
 

@@ -24,8 +24,8 @@ from treegen.tables.examples import Examples
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.class_weights import class_weights
 from treegen.tree.draft import Draft
-from treegen.tree.model import Label
 from treegen.tree.per_class import Entries
+from treegen.tree.predictor import Label
 from treegen.tree.statistics import ClassCounts
 
 # Takes a node for each row. Gives the loss of its answer on that row, times the weight.

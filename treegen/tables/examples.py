@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column
 from treegen.tables.weighing import RowWeights
-from treegen.tree.model import Label, Origin, Task
+from treegen.tree.predictor import Label, Origin, Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -27,7 +27,7 @@ from treegen.tables.parts import Declared, Gathered, Numbers
 from treegen.tables.roles.labels import spell_values
 from treegen.tables.table import Table
 from treegen.tables.tidying import describe_skipped
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 if TYPE_CHECKING:
     from treegen.tables.databases.relation import Relation

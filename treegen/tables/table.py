@@ -11,7 +11,7 @@ from treegen.columns.arrays import Array, Floats
 from treegen.columns.names import Names
 from treegen.columns.schema import Column, Kind
 from treegen.tables.kinds.inference import Typed
-from treegen.tree.model import Label, Origin
+from treegen.tree.predictor import Label, Origin
 
 if TYPE_CHECKING:
     import pandas as pd

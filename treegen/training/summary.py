@@ -24,7 +24,7 @@ _WORTH_SHOWING = 0.005
 
 def summarise(tree: Tree, examples: Examples | None, options: LearningOptions) -> str:
     """Without `examples`, the tree's leaves must hold the exact count of every row."""
-    small = tree.label_tree
+    small = tree.for_labels
     size = f"{counted(small.n_leaves, 'leaf', 'leaves')}, depth {small.depth}"
     if small.n_leaves < tree.n_leaves:
         size += (

@@ -8,7 +8,8 @@ import numpy as np
 from treegen.advice import option
 from treegen.columns.arrays import Floats, Indices
 from treegen.columns.names import find_class
-from treegen.tree.model import Label, Tree
+from treegen.tree.model import Tree
+from treegen.tree.predictor import Label
 from treegen.tree.statistics import as_counts
 
 

@@ -17,9 +17,10 @@ from treegen.tree.answers import as_class
 from treegen.tree.class_weights import expected_rates
 from treegen.tree.ensemble import Cutoff, Ensemble, Model, SomeModel
 from treegen.tree.floats import last_passing
-from treegen.tree.model import Label, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import PerClass
+from treegen.tree.predictor import Label
 
 Shares = Mapping[Any, float]
 

@@ -3,19 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from itertools import accumulate
+from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats, Indices
+from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import NumberAnswer, as_numbers
 from treegen.tree.links import Link
 from treegen.tree.masks import Masks, build_masks, masks_pay
-from treegen.tree.model import Label, Origin, Predictor, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Member, Node
+from treegen.tree.outputs import Answers, Output
+from treegen.tree.predictor import Label, Origin, Predictor
 from treegen.tree.simplify import simplify
 from treegen.tree.statistics import Moments
 from treegen.wording import counted
@@ -41,10 +45,8 @@ class Ensemble(Predictor):
     """
 
     members: tuple[Member, ...]
-    # Exactly the columns that the members test.
     columns: tuple[Column, ...]
     label: str
-    # Empty if it predicts a number.
     classes: tuple[Label, ...]
     # These have an entry for each score.
     start: tuple[float, ...]
@@ -61,7 +63,16 @@ class Ensemble(Predictor):
     positive: int | None = None
 
     noun = "ensemble"
+    on_unseen = "The model's library decides where such a value goes."
     unseen = "fallback"
+
+    @property
+    def training(self) -> None:
+        return None
+
+    @property
+    def for_labels(self) -> "Ensemble":
+        return self
 
     @property
     def n_scores(self) -> int:
@@ -89,21 +100,13 @@ class Ensemble(Predictor):
     def predict_raw(self, rows: Any) -> Floats:
         """The scores before the link: a column for each, or a vector if there is one.
 
-        `rows` is as for `Tree.apply`.
+        `rows` is as for `predict`.
         """
-        scores = self.scores(*interpreter.read_rows(self, rows))
+        scores = self.scores(*read_rows(self.columns, rows))
         return scores[:, 0] if self.n_scores == 1 else scores
 
-    def predict(self, rows: Any, *, threshold: Any = None, recall: Any = None) -> Array:
-        """One label or number per row."""
-        from treegen.tree.decisions import decide
-
-        decided = decide(self, threshold, recall)
-        return decided.predictions(self.scores(*interpreter.read_rows(self, rows)))
-
-    def predict_proba(self, rows: Any) -> Floats:
-        """One column per entry of `classes`."""
-        return self.probabilities(self.scores(*interpreter.read_rows(self, rows)))
+    def answer(self, arrays: Sequence[Array], n_rows: int) -> tuple[Answers, Indices]:
+        return ScoreAnswers(self, self.scores(arrays, n_rows)), np.arange(n_rows)
 
     def scores(self, arrays: Sequence[Array], n_rows: int) -> Floats:
         """The raw scores, by row and score, given the columns as typed arrays."""
@@ -156,7 +159,7 @@ class Ensemble(Predictor):
                 "gives only labels."
             )
 
-    def refuse(self, purpose: str) -> NoReturn:
+    def require_segments(self, purpose: str) -> NoReturn:
         raise TreegenError(
             f"{purpose} is for a single tree, and this is an ensemble of {self.size}. "
             "`treegen show --member N` shows one of them."
@@ -233,6 +236,45 @@ class Ensemble(Predictor):
 
     def __repr__(self) -> str:
         return f"<Ensemble for {self.label!r}: {self.size}>"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreAnswers(Answers):
+    ensemble: Ensemble
+    # By row and score.
+    scores: Floats
+
+    @property
+    def answered(self) -> Array:
+        return np.ones(len(self.scores), bool)
+
+    @cached_property
+    def predictions(self) -> Array:
+        return self.ensemble.predictions(self.scores)
+
+    @property
+    def class_positions(self) -> Indices:
+        return self.ensemble.class_positions(self.scores)
+
+    def probabilities(self, groups: Indices) -> Floats:
+        return self._probabilities[groups]
+
+    def values(self, output: Output) -> list[Any]:
+        if output.kind == "prediction":
+            return list(self.predictions.tolist())
+        table = self.scores if output.kind == "score" else self._probabilities
+        return list(table[:, output.position].tolist())
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> tuple[Self, list[int]]:
+        *starts, _ = accumulate((len(part.scores) for part in parts), initial=0)
+        return cls(
+            parts[0].ensemble, np.vstack([part.scores for part in parts])
+        ), starts
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        return self.ensemble.probabilities(self.scores)
 
 
 Model = Tree | Ensemble

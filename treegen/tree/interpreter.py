@@ -1,34 +1,20 @@
 """The interpreter, which defines the right answer for every row."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treegen.columns.arrays import Array, Indices, read_array
+from treegen.columns.arrays import Array, Indices
 from treegen.columns.cells import MISSING, UNSEEN
-from treegen.columns.frames import raw_columns
-from treegen.columns.names import find_name
 from treegen.parallel import parallel_map
 from treegen.tree.nodes import CategorySplit, Leaf, Split
 
 if TYPE_CHECKING:
-    from treegen.tree.ensemble import Model
     from treegen.tree.model import Tree
 
 ABSTAIN = -1
 _ROWS_PER_THREAD = 1 << 18
-
-
-def read_rows(tree: "Model", rows: Any) -> tuple[list[Array], int]:
-    """A typed array for each of the tree's columns, and the number of rows."""
-    raw, n_rows = raw_columns(getattr(rows, "frame", rows) if _is_table(rows) else rows)
-    names = [str(name) for name, _ in raw]
-    pairs = [(c, raw[find_name(c.name, names)][1]) for c in tree.columns]
-    arrays = parallel_map(
-        lambda pair: read_array(*pair), pairs, worthwhile=n_rows > _ROWS_PER_THREAD
-    )
-    return arrays, n_rows
 
 
 def route(tree: "Tree", arrays: Sequence[Array], n_rows: int) -> Indices:
@@ -67,7 +53,3 @@ def branches(tree: "Tree", split: Split, values: Array) -> Array:
     if split.missing == 0:
         return (values > split.threshold).view(np.int8)
     return (~(values <= split.threshold)).view(np.int8)
-
-
-def _is_table(rows: Any) -> bool:
-    return hasattr(type(rows), "frame")

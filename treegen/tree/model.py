@@ -1,84 +1,24 @@
 """The tree: what learners make and backends read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, Self
 
 import numpy as np
 
+from treegen import notebook
 from treegen.columns.arrays import Array, Floats, Indices
+from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import ClassAnswer, as_class
 from treegen.tree.nodes import Leaf, Node
+from treegen.tree.outputs import Answers, Output
 from treegen.tree.per_class import as_array
-from treegen.tree.statistics import as_counts
-
-Label = str | int | bool
-# A label, or the number of a regression tree.
-Prediction = Label | float
-Task = Literal["classification", "regression"]
-Unseen = Literal["fallback", "abstain"]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a tree came from, for headers and for reading further tables."""
-
-    # A file or table name, with no folder, host or password.
-    source: str = ""
-    rows: int = 0
-    # By keyword: the algorithm, then each option that differs from its default.
-    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    # The SQL dialect of the engine that held the table. It is the default for SQL.
-    dialect: str = ""
-    # The code page that training read, given or detected, and its `--sheet`.
-    encoding: str = ""
-    sheet: str = ""
-    # The names of all its columns. An engine may confuse an untested one with a tested.
-    columns: tuple[str, ...] = ()
-    # In a database, the type of each of those: integer, number, text, date and so on.
-    types: tuple[str, ...] = ()
-    # The names that stand for a blank or repeated heading in a CSV file.
-    invented: tuple[str, ...] = ()
-    # The headings that have spaces around the name, as the file writes them.
-    padded: tuple[str, ...] = ()
-
-    def heading(self, name: str) -> str:
-        """A column's name with the padding that its file has."""
-        return next((own for own in self.padded if own.strip() == name), name)
-
-
-class Predictor:
-    """What a tree and an ensemble share."""
-
-    noun: ClassVar[str]
-    label: str
-    classes: tuple[Label, ...]
-    unseen: Unseen
-    # The position in `classes` of the one that `--positive` named, if it was given.
-    positive: int | None
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
-
-    @property
-    def prediction_type(self) -> type[Prediction]:
-        return type(self.classes[0]) if self.classes else float
-
-    @property
-    def abstains(self) -> bool:
-        return self.unseen == "abstain"
-
-    def require_classes(self, purpose: str) -> None:
-        if not self.classes:
-            raise TreegenError(
-                f"{purpose} is for classes, and this {self.noun} predicts the number "
-                f"{self.label!r}."
-            )
+from treegen.tree.predictor import Label, Origin, Prediction, Predictor, Unseen
+from treegen.tree.statistics import Stats, as_counts
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,16 +26,15 @@ class Tree(Predictor):
     """An immutable decision tree. `nodes[0]` is the root."""
 
     nodes: tuple[Node, ...]
-    # Exactly the columns that the nodes test.
     columns: tuple[Column, ...]
     label: str
-    # Empty in a regression tree.
     classes: tuple[Label, ...]
     unseen: Unseen = "fallback"
-    origin: Origin = Origin()
+    origin: Origin = field(default_factory=Origin)
     positive: int | None = None
 
     noun = "tree"
+    on_unseen = "Where the tree tests such a value, it takes the heaviest branch."
 
     @cached_property
     def n_leaves(self) -> int:
@@ -116,26 +55,26 @@ class Tree(Predictor):
         return np.array(depths)
 
     def apply(self, rows: Any) -> Indices:
-        """The node at which each row ends: a leaf, or the split that abstained.
+        """The node at which each row ends: a leaf, or the split that abstained."""
+        return interpreter.route(self, *read_rows(self.columns, rows))
 
-        `rows` is a pandas, Polars or Arrow frame, a `Table`, a mapping from names
-        to columns, or a list of mappings.
-        """
-        return interpreter.route(self, *interpreter.read_rows(self, rows))
+    def answer(self, arrays: Sequence[Array], n_rows: int) -> tuple[Answers, Indices]:
+        return self.answers, interpreter.route(self, arrays, n_rows)
 
-    def predict(self, rows: Any, *, threshold: Any = None, recall: Any = None) -> Array:
-        """One label or number per row. Where the tree abstains: None, or NaN.
+    @cached_property
+    def answers(self) -> Answers:
+        return _NodeAnswers(self)
 
-        It reads only the columns that labels depend on, as generated code does.
-        """
-        from treegen.tree.decisions import decide
+    @property
+    def n_scores(self) -> int:
+        return 0
 
-        tree = decide(self, threshold, recall).label_tree
-        return tree.node_predictions[tree.apply(rows)]
+    @property
+    def training(self) -> Stats:
+        return self.nodes[0].stats
 
-    def predict_proba(self, rows: Any) -> Floats:
-        """One column per entry of `classes`. NaN where the tree abstains."""
-        return self.probabilities_at(self.apply(rows))
+    def require_segments(self, purpose: str) -> None:
+        """A tree always has them."""
 
     def prediction(self, leaf: Leaf) -> Prediction:
         answer = leaf.answer
@@ -209,8 +148,7 @@ class Tree(Predictor):
         return as_array(counts, len(self.classes))
 
     @cached_property
-    def label_tree(self) -> "Tree":
-        """The smallest tree that gives the same labels or numbers."""
+    def for_labels(self) -> "Tree":
         from treegen.tree.simplify import simplify
 
         return simplify(self)
@@ -218,17 +156,51 @@ class Tree(Predictor):
     @property
     def probability_columns(self) -> list[str]:
         """The names of the columns that change probabilities, but never a label."""
-        for_labels = {column.name for column in self.label_tree.columns}
+        for_labels = {column.name for column in self.for_labels.columns}
         return [c.name for c in self.columns if c.name not in for_labels]
 
     def _repr_svg_(self) -> str:
         """What a notebook shows."""
-        from treegen.views.show import notebook_svg
-
-        return notebook_svg(self)
+        return notebook.draw(self)
 
     def __repr__(self) -> str:
         return f"<Tree for {self.label!r}: {self.n_leaves} leaves, depth {self.depth}>"
+
+
+@dataclass(frozen=True, eq=False)
+class _NodeAnswers(Answers):
+    tree: Tree
+
+    @property
+    def answered(self) -> Array:
+        return self.tree.node_is_leaf
+
+    @property
+    def predictions(self) -> Array:
+        return self.tree.node_predictions
+
+    @property
+    def class_positions(self) -> Indices:
+        return self.tree.node_classes
+
+    def probabilities(self, groups: Indices) -> Floats:
+        return self.tree.probabilities_at(groups)
+
+    def values(self, output: Output) -> list[Any]:
+        from treegen.tree.rules import node_rules
+
+        match output.kind:
+            case "probability":
+                return list(self.tree.node_probabilities[:, output.position].tolist())
+            case "segment":
+                return [number or None for number in self.tree.node_segments.tolist()]
+            case "rule":
+                return list(node_rules(self.tree))
+        return list(self.predictions.tolist())
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> tuple[Self, list[int]]:
+        return parts[0], [0] * len(parts)
 
 
 def fitted_tree(model: Any) -> Any:

@@ -12,8 +12,9 @@ from treegen.columns.cells import spell
 from treegen.columns.dates import date_boundary
 from treegen.columns.schema import Column, Kind, spell_number
 from treegen.columns.times import time_boundary
-from treegen.tree.model import Label, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf
+from treegen.tree.predictor import Label
 from treegen.tree.regions import Allowed, Interval, Subset, allowed_at, regions
 
 # Text that would read as part of the rule around it.

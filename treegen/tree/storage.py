@@ -17,7 +17,7 @@ from treegen.tree.answers import Answer, ClassAnswer, NumberAnswer
 from treegen.tree.ensemble import Cutoff, Ensemble, Model
 from treegen.tree.links import Link
 from treegen.tree.migrations import migrate
-from treegen.tree.model import Origin, Tree, fitted_tree
+from treegen.tree.model import Tree, fitted_tree
 from treegen.tree.nodes import CategorySplit, Leaf, Member, Node, ThresholdSplit
 from treegen.tree.per_class import (
     PerClass,
@@ -26,6 +26,7 @@ from treegen.tree.per_class import (
     held,
     per_class,
 )
+from treegen.tree.predictor import Origin
 from treegen.tree.statistics import ClassCounts, Moments, Stats
 from treegen.tree.validation import validate
 from treegen.wording import to_json
@@ -53,7 +54,7 @@ def load(path: FilePath) -> Model:
 def as_tree(source: Model | FilePath) -> Tree:
     tree = load(source) if isinstance(source, str | PathLike) else fitted_tree(source)
     if isinstance(tree, Ensemble):
-        tree.refuse("This comparison")
+        tree.require_segments("This comparison")
     if not isinstance(tree, Tree):
         raise TreegenError(f"Give a tree or its file, not a {type(source).__name__}.")
     return tree

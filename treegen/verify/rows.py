@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from treegen.columns.cells import MISSING, UNSEEN, read_cell, spell
 from treegen.columns.dates import date_boundary
 from treegen.columns.schema import Column, Kind
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 Value = float | str | bool | datetime | None
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from treegen.columns.cells import spell
 from treegen.columns.schema import Column
 from treegen.tree.answers import ClassAnswer
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Node, ThresholdSplit
+from treegen.tree.predictor import Prediction
 from treegen.tree.regions import Allowed, Interval, regions
 from treegen.tree.rules import (
     Named,

@@ -11,8 +11,9 @@ from treegen.files import FilePath, replacing
 from treegen.tree.answers import without_probabilities
 from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Ensemble, Model
-from treegen.tree.model import Label, Tree, fitted_tree
+from treegen.tree.model import Tree, fitted_tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Label
 from treegen.tree.simplify import simplify, whole
 from treegen.views import text
 from treegen.views.formats import choose_format
@@ -48,7 +49,7 @@ def show(
     tree = fitted_tree(tree)
     if isinstance(tree, Ensemble) and member is None:
         if format != "text" or depth is not None or proba:
-            tree.refuse("Any view but the summary")
+            tree.require_segments("Any view but the summary")
         return _delivered(
             summary(decide(tree, threshold, recall, positive), title), output
         )
@@ -118,7 +119,7 @@ def check_options(format: str, depth: int | None, dialect: str | None) -> None:
 
 def notebook_svg(tree: Tree) -> str:
     """As many levels as can be read when the picture is shrunk to fit a cell."""
-    shown = tree.label_tree
+    shown = tree.for_labels
     by_level = Counter(item.depth for item in outline(shown))
     totals = accumulate(by_level[level] for level in range(len(by_level)))
     depth = max(sum(total <= _NODES_IN_A_NOTEBOOK for total in totals) - 1, 1)

@@ -12,6 +12,7 @@ from tests.support import run
 from tests.tables.samples import write
 from tests.tables.scoring.samples import answers, predict, refusal, rows_of, saved
 from treegen.tables.scoring import predictions
+from treegen.tree.outputs import Output
 
 NUMBERS = "x,z,y\n" + "1,5,low\n9,5,high\n" * 3
 
@@ -112,7 +113,10 @@ def test_long_rules_are_written_a_few_rows_at_a_time(tmp_path, monkeypatch):
     tree, pieces = treegen.load(saved(tmp_path, NUMBERS)), []
     stream = io.BytesIO()
     stream.writelines = pieces.extend
-    rules = [("rule", ["r" * 300] * len(tree.nodes))]
+    monkeypatch.setattr(
+        "treegen.tree.rules.node_rules", lambda tree: ["r" * 300] * len(tree.nodes)
+    )
+    rules = [("rule", Output("rule"))]
     predictions.write_predictions(tree, {"x": range(50)}, stream, rules)
     assert max(map(len, pieces)) < 1_100
     assert b"".join(pieces).decode().split() == [f"{x},{'r' * 300}" for x in range(50)]

@@ -23,7 +23,7 @@ from treegen.backends.program import AnyProgram, EnsembleProgram
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.bins import MISSING_BIN
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 # The keywords of C and C++, and macros in lower case that usual headers define.
 _WORDS = """
@@ -98,7 +98,7 @@ def enums_of(program: AnyProgram) -> Enums | None:
     if not program.options.enums:
         return None
     if isinstance(program, EnsembleProgram):
-        program.learned.refuse(option("enums", True))
+        program.learned.require_segments(option("enums", True))
     return Enums(program.tree, function_name(program), field_names(program))
 
 

@@ -10,7 +10,8 @@ from treegen.backends.lowering.conditions import Among
 from treegen.backends.lowering.names import identifiers, signs_as_words, snake_case
 from treegen.columns.cells import spell
 from treegen.columns.schema import Kind
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
+from treegen.tree.predictor import Prediction
 
 # More categories than this are tested by a function with a `switch`.
 _INLINE = 2

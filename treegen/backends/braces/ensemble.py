@@ -30,7 +30,7 @@ from treegen.tree.answers import as_numbers
 from treegen.tree.bins import FIRST_CODE_BIN, MISSING_BIN, Bins
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.masks import build_masks, masks_pay
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 # What the shared template names. `tree` is followed by a number.
 OWN_NAMES = ("bin", "choose", "link", "narrow", "score", "tree", "walk")

@@ -28,7 +28,7 @@ from treegen.backends.program import AnyProgram, EnsembleProgram, Program
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 _KEYWORDS = """
 abstract assert boolean break byte case catch char class const continue default do

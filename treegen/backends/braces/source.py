@@ -7,7 +7,7 @@ from treegen.backends.braces.ensemble import Arithmetic, write_ensemble
 from treegen.backends.braces.writer import Returns, Writer
 from treegen.backends.program import AnyProgram, EnsembleProgram
 from treegen.backends.rendering import render
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 
 def write_source(

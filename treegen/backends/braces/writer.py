@@ -26,8 +26,9 @@ from treegen.columns.dates import date_boundary, to_seconds
 from treegen.columns.schema import COMMON_MARKERS, Column, Kind
 from treegen.tree.answers import as_class
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Prediction
 
 # Tests and literals in one function. Java refuses a method of 64 KB and never
 # compiles one of 8 KB to machine code; other compilers slow down on long functions.

@@ -13,8 +13,9 @@ from treegen.backends.program import Program, segment
 from treegen.columns.cells import spell
 from treegen.tables.scoring.csv_cells import is_formula
 from treegen.tree.answers import NumberAnswer, as_class
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Prediction
 from treegen.tree.simplify import simplify
 
 

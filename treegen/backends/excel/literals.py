@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from treegen.errors import TreegenError
 from treegen.tables.scoring.typed_output import SHEET_DIGITS
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 
 # A literal holds 255 UTF-16 units, and a character may take two.
 _LONGEST_TEXT = 255

@@ -57,7 +57,7 @@ def sheet_value(column: Column, value: float) -> float | datetime | time:
 
 def _readable(batches: list[Batch], tested: int, own: Any) -> Iterator[Any]:
     """A tested column, in which text such as `$1,200` is what treegen read it as."""
-    column = batches[0].tree.columns[tested]
+    column = batches[0].model.columns[tested]
     raws = chain(*(batch.raw[column.name] for batch in batches))
     values = chain(*(batch.arrays[tested].tolist() for batch in batches))
     for cell, raw, value in zip(typed_output.listed(own), raws, values, strict=True):

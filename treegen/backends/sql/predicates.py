@@ -24,7 +24,7 @@ from treegen.dialects.quoting import (
     quote_text,
     quote_threshold,
 )
-from treegen.tree.model import Origin
+from treegen.tree.predictor import Origin
 
 # A space at which a long line may break. No name or literal holds this character.
 BREAK = "\0"

@@ -34,8 +34,9 @@ from treegen.dialects.quoting import (
 from treegen.errors import TreegenError
 from treegen.tree.answers import NumberAnswer, as_class
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Prediction
 from treegen.tree.simplify import simplify
 
 SomeProgram = TypeVar("SomeProgram", Program, EnsembleProgram)

@@ -23,8 +23,9 @@ from treegen.tree.answers import ClassAnswer, NumberAnswer
 from treegen.tree.draft import Draft, freeze
 from treegen.tree.ensemble import Cutoff, Model
 from treegen.tree.links import Link
-from treegen.tree.model import Origin, Tree
+from treegen.tree.model import Tree
 from treegen.tree.per_class import compacted
+from treegen.tree.predictor import Origin
 from treegen.tree.statistics import ClassCounts, Moments
 
 # Each tree with the draft of each of its nodes, and the rest of an `Ensemble`.

@@ -28,7 +28,7 @@ from treegen.tables.kinds.texts import Texts, split_markers
 from treegen.tables.kinds.years import find_last_year, has_short_year
 from treegen.tables.limits import EXACT_INTEGERS
 from treegen.tables.options import ReadingOptions
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 from treegen.wording import counted
 
 _SAMPLE = 200

@@ -25,7 +25,7 @@ from treegen.tables.roles.sentinels import sentinel_notes
 from treegen.tables.roles.task import FEW_VALUES, choose_task
 from treegen.tables.table import Table
 from treegen.tables.weighing import UNWEIGHED, Weighing
-from treegen.tree.model import Label, Task
+from treegen.tree.predictor import Label, Task
 from treegen.wording import counted
 
 _LABEL_NAMES = ("class", "label", "target")

@@ -1,4 +1,4 @@
-"""A column as classes, for learning, and a file's labels, for a saved tree."""
+"""A column as classes, for learning, and a file's labels, for a saved model."""
 
 import math
 from collections.abc import Sequence
@@ -17,10 +17,10 @@ from treegen.tables.kinds.categories import has_ordinary_case, is_word
 from treegen.tables.limits import EXACT_INTEGERS, MAX_CLASSES
 from treegen.tables.table import Table
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 
 # The classes, and each row's position among them, or -1 where it has no label. For a
-# regression tree: no classes, and each row's number, or NaN.
+# regression model: no classes, and each row's number, or NaN.
 Labels = tuple[tuple[Label, ...], Array]
 
 _SMALL_RANGE = 1 << 16
@@ -84,13 +84,13 @@ def spell_values(column: Column, numbers: Floats) -> Array:
     return np.array([*texts, None], dtype=object)[positions]
 
 
-def match_labels(tree: Model, raw: Any, missing: Sequence[str] = ()) -> Labels:
-    """Raw labels as `tree.classes`, which are followed by any that the tree lacks."""
+def match_labels(model: Model, raw: Any, missing: Sequence[str] = ()) -> Labels:
+    """Raw labels as `model.classes`, which are followed by any that the tree lacks."""
     values, positions = factorize(raw)
-    codes = {label: code for code, label in enumerate(tree.classes)}
-    labels = [_match(value, tree.classes, missing) for value in values]
+    codes = {label: code for code, label in enumerate(model.classes)}
+    labels = [_match(value, model.classes, missing) for value in values]
     new = {label for label in labels if label is not None and label not in codes}
-    classes = (*tree.classes, *sorted(new, key=str))
+    classes = (*model.classes, *sorted(new, key=str))
     codes = {label: code for code, label in enumerate(classes)}
     per_value = [-1 if label is None else codes[label] for label in labels]
     return classes, np.array(per_value, dtype=np.int32).take(positions)

@@ -8,7 +8,7 @@ from treegen.advice import option
 from treegen.columns.arrays import Array, Indices, is_missing
 from treegen.columns.names import list_names
 from treegen.columns.schema import Column
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 
 _FEWEST_ROWS, _ROWS, _ROWS_OF_A_CLASS = 20, 1000, 300
 # The most of the label's impurity, or of the variance of its ranks, that a leak leaves.

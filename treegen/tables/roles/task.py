@@ -9,7 +9,7 @@ from treegen.columns.arrays import Array, Floats
 from treegen.columns.schema import Column
 from treegen.tables.kinds.numbers import units_of
 from treegen.tables.roles.identifiers import words_of
-from treegen.tree.model import Task
+from treegen.tree.predictor import Task
 
 Features = Iterable[tuple[Column, Array]]
 

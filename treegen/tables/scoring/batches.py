@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from treegen.columns import arrow
-from treegen.columns.arrays import Array, Floats, is_missing, read_array
+from treegen.columns.arrays import Array, Floats, Indices, is_missing, read_array
 from treegen.columns.names import find_name
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
@@ -25,17 +25,18 @@ from treegen.tables.table import Table
 from treegen.tables.tidying import cell_text, extra_rows
 from treegen.tables.weighing import RowWeights, Weighing
 from treegen.tree.ensemble import Model
+from treegen.tree.outputs import Answers
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    tree: Model
+    model: Model
     source: Source
     options: ReadingOptions
     block: Block
-    # Where each of the tree's columns is in the source.
+    # Where each of the model's columns is in the source.
     positions: list[int]
     notation: Notation
     # The number of its first row in the source. Only `raw_batches` counts them.
@@ -59,13 +60,13 @@ class Batch:
 
     @cached_property
     def tested(self) -> list[Any]:
-        """The cells of the tree's columns.
+        """The cells of the model's columns.
 
         Rows of headings, notes and rows of totals are scored like any other,
         with the text that stands in place of numbers or dates as missing.
         """
         tested = []
-        for column, at in zip(self.tree.columns, self.positions, strict=True):
+        for column, at in zip(self.model.columns, self.positions, strict=True):
             cells = self.block.columns[at]
             if column.kind is not Kind.CATEGORY:
                 rows = [r for r in self._extra_rows if _is_unreadable(column, cells[r])]
@@ -75,11 +76,16 @@ class Batch:
 
     @cached_property
     def arrays(self) -> list[Array]:
-        """The tree's columns, typed, for `interpreter.route`."""
+        """The tree's columns, typed."""
         try:
             return [self.notation.read(*pair) for pair in enumerate(self.tested)]
         except TreegenError as error:
             raise _in_source(self.source, error) from None
+
+    @cached_property
+    def answered(self) -> tuple[Answers, Indices]:
+        """The model's answers, and each row's group among them."""
+        return self.model.answer(self.arrays, len(self))
 
     @cached_property
     def raw(self) -> dict[str, list[Any]]:
@@ -88,7 +94,7 @@ class Batch:
         Only the options given now are applied, since generated code cannot know them.
         """
         raw = {}
-        for at, column in enumerate(self.tree.columns):
+        for at, column in enumerate(self.model.columns):
             given, values = overruled(column, self.options), _listed(self.tested[at])
             if replace(given, markers=column.markers) != column:
                 is_date = column.kind is Kind.DATE
@@ -106,15 +112,17 @@ class Batch:
 
     def labels(self, name: str | None = None) -> Labels:
         """The label column, as `match_labels` gives it, or as numbers with NaN."""
-        at = find_name(self.tree.label if name is None else name, self.names)
-        if not self.tree.classes:
+        at = find_name(self.model.label if name is None else name, self.names)
+        if not self.model.classes:
             return (), label_numbers(self._typed(at))
         cells = self.block.columns[at]
         missing = (*self.options.missing, self.source.null)
-        classes, labels = match_labels(self.tree, cells, missing)
+        classes, labels = match_labels(self.model, cells, missing)
         # The label of a repeated header or of a row of totals is no class.
-        if rows := [r for r in self._extra_rows if labels[r] >= len(self.tree.classes)]:
-            return match_labels(self.tree, _blanked(cells, rows), missing)
+        if rows := [
+            r for r in self._extra_rows if labels[r] >= len(self.model.classes)
+        ]:
+            return match_labels(self.model, _blanked(cells, rows), missing)
         return classes, labels
 
     def _typed(self, at: int) -> Typed:
@@ -129,7 +137,7 @@ class Batch:
 
 
 def raw_batches(
-    tree: Model, source: Any, *, strict: bool = True, **reading: Any
+    model: Model, source: Any, *, strict: bool = True, **reading: Any
 ) -> Iterator[Batch]:
     """The rows of a file, frame or `Table`. There is at least one batch, if empty.
 
@@ -138,7 +146,7 @@ def raw_batches(
     """
     first_row = 1
     for batch in map_batches(
-        lambda batch: batch, tree, source, strict=strict, **reading
+        lambda batch: batch, model, source, strict=strict, **reading
     ):
         yield replace(batch, first_row=first_row)
         first_row += len(batch)
@@ -146,7 +154,7 @@ def raw_batches(
 
 def map_batches(
     work: Callable[[Batch], Result],
-    tree: Model,
+    model: Model,
     source: Any,
     *,
     strict: bool = True,
@@ -155,24 +163,24 @@ def map_batches(
     """`work` on each of `raw_batches`, in order, on all cores."""
     options = replace(
         ReadingOptions.of(reading),
-        expected=(*(column.name for column in tree.columns), tree.label),
+        expected=(*(column.name for column in model.columns), model.label),
         expects_text=(
-            *(column.kind is Kind.CATEGORY for column in tree.columns),
-            tree.prediction_type is str,
+            *(column.kind is Kind.CATEGORY for column in model.columns),
+            model.prediction_type is str,
         ),
-        trained_encoding=tree.origin.encoding,
-        trained_sheet=tree.origin.sheet,
+        trained_encoding=model.origin.encoding,
+        trained_sheet=model.origin.sheet,
     )
     weights = source.weights if isinstance(source, Table) else None
     with open_source(
         source.frame if isinstance(source, Table) else source, options
     ) as opened:
-        positions = [find_name(column.name, opened.names) for column in tree.columns]
-        notation = Notation(tree, opened, options)
+        positions = [find_name(column.name, opened.names) for column in model.columns]
+        notation = Notation(model, opened, options)
 
         def batch(job: Job) -> Batch:
             block = job() if weights is None else replace(job(), weights=weights)
-            return Batch(tree, opened, options, block, positions, notation)
+            return Batch(model, opened, options, block, positions, notation)
 
         jobs = _survey(opened, batch, strict)
         yield from in_order(partial(lambda job: work(batch(job)), job) for job in jobs)
@@ -189,7 +197,7 @@ def _survey(
     empty = partial(Block, [arrow.from_texts([])] * len(source.names))
     first = batch_of(next(jobs, empty))
     notation, read_on = first.notation, False
-    known = KnownValues([overruled(c, first.options) for c in first.tree.columns])
+    known = KnownValues([overruled(c, first.options) for c in first.model.columns])
     for batch in chain([first], map(batch_of, jobs)):
         read_on = batch is not first
         notation.add(batch.tested, batch.block)

@@ -59,9 +59,9 @@ def overruled(column: Column, options: ReadingOptions) -> Column:
 class Notation:
     """Call `add` until it `is_settled` or the blocks end, `settle`, then `read`."""
 
-    def __init__(self, tree: Model, source: Source, options: ReadingOptions) -> None:
-        self.tree, self.source, self.options = tree, source, options
-        self.columns = [overruled(column, options) for column in tree.columns]
+    def __init__(self, model: Model, source: Source, options: ReadingOptions) -> None:
+        self.model, self.source, self.options = model, source, options
+        self.columns = [overruled(column, options) for column in model.columns]
         given = {Kind.NUMBER: options.decimal, Kind.DATE: options.date_format}
         # For each column still in question: cells that could be read in two ways.
         # Text in a database is read as generated SQL reads it.
@@ -225,7 +225,7 @@ class Notation:
 
     def _scale(self, at: int) -> float:
         """The size of the largest threshold on a column."""
-        splits = (n for n in self.tree.nodes if isinstance(n, ThresholdSplit))
+        splits = (n for n in self.model.nodes if isinstance(n, ThresholdSplit))
         sizes = (abs(split.threshold) for split in splits if split.column == at)
         # A test that only asks whether a value is missing has no real threshold.
         return max((size for size in sizes if size < sys.float_info.max), default=0.0)

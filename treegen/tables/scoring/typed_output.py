@@ -52,8 +52,8 @@ def joined(pieces: Sequence[Any], is_untyped: bool) -> Any:
     return _typed(whole) if is_untyped and arrow.is_text(whole) else whole
 
 
-def spread(per_node: Sequence[Any], nodes: Indices) -> Any:
-    return pa.array(per_node, from_pandas=True).take(arrow.from_numpy(nodes))
+def spread(by_group: Sequence[Any], groups: Indices) -> Any:
+    return pa.array(by_group, from_pandas=True).take(arrow.from_numpy(groups))
 
 
 def write_parquet(stream: BinaryIO, names: list[str], columns: list[Any]) -> None:

@@ -8,7 +8,7 @@ from treegen.backends.braces.c import enums_of, field_names, function_name
 from treegen.backends.braces.c_enums import Enum
 from treegen.columns.cells import MISSING, UNSEEN, read_cell
 from treegen.columns.schema import Column, Kind
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 from treegen.verify.executors.process import ProcessExecutor, encode
 from treegen.verify.rows import Reply, Rows
 

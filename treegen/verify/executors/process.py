@@ -18,7 +18,7 @@ from pathlib import Path
 
 from treegen.columns.dates import to_seconds
 from treegen.columns.schema import Kind
-from treegen.tree.model import Prediction
+from treegen.tree.predictor import Prediction
 from treegen.verify.executors.base import CodeFailed, Executor, Unavailable
 from treegen.verify.rows import Reply, Rows, Value
 

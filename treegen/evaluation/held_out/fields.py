@@ -1,12 +1,12 @@
 """An evaluation as the fields of its JSON."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from treegen.evaluation.result import Evaluation
+from treegen.evaluation.held_out.figures import Figures
+from treegen.evaluation.held_out.sizes import SizeComparison
 
 
-def as_dict(result: "Evaluation") -> dict[str, Any]:
+def as_dict(result: Figures, comparison: SizeComparison | None) -> dict[str, Any]:
     found = _figures(result) | {
         "method": result.method,
         "train_rows": result.train_rows,
@@ -14,19 +14,20 @@ def as_dict(result: "Evaluation") -> dict[str, Any]:
         "abstained": shortest(result.abstained),
         "baseline": result.baseline,
     }
-    if result.tree.classes:
+    if result.model.classes:
         found |= _of_classes(result)
     else:
         found["baseline_mae"] = result.residuals.baseline_mae
         found["baseline_r2"] = result.residuals.baseline_r2
-    if aim := result.aim:
+    if comparison:
+        aim = comparison.aim
         found["sizes"] = [
             {"max_leaves": size.max_leaves, **_figures(size)}
             | aim.measure(size)._asdict()
-            for size in result.sizes
+            for size in comparison.sizes
         ]
         found["aim"] = aim.name
-        found["suggested_max_leaves"] = result.suggested.max_leaves
+        found["suggested_max_leaves"] = comparison.suggested.max_leaves
     return found
 
 
@@ -34,9 +35,9 @@ def shortest(weight: float) -> float:
     return int(weight) if weight % 1 == 0 else weight
 
 
-def _figures(result: "Evaluation") -> dict[str, Any]:
+def _figures(result: Figures) -> dict[str, Any]:
     size = {"leaves": shortest(result.leaves), "segments": shortest(result.segments)}
-    if not result.tree.classes:
+    if not result.model.classes:
         return {"rmse": result.rmse, "mae": result.mae, "r2": result.r2, **size}
     return {
         "accuracy": result.accuracy,
@@ -48,7 +49,7 @@ def _figures(result: "Evaluation") -> dict[str, Any]:
     }
 
 
-def _of_classes(result: "Evaluation") -> dict[str, Any]:
+def _of_classes(result: Figures) -> dict[str, Any]:
     confusion, baseline = result.confusion, result.scores.baseline
     precision, recall = result.precision, result.recall
     return {

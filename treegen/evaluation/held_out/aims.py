@@ -2,42 +2,40 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.names import find_class
-from treegen.evaluation.estimates import Estimate
+from treegen.evaluation.held_out.figures import Figures
+from treegen.evaluation.measures.estimates import Estimate
 from treegen.learn.options import LearningOptions
 from treegen.tree.class_weights import class_weights
 from treegen.views.outline import plain
 
-if TYPE_CHECKING:
-    from treegen.evaluation.result import Evaluation
-
 
 class Aim(NamedTuple):
     name: str
-    measure: Callable[["Evaluation"], Estimate]
+    measure: Callable[[Figures], Estimate]
     # A share of right answers. Any other aim is an error, where less is better.
     is_share: bool = True
 
-    def loss(self, result: "Evaluation") -> float:
+    def loss(self, result: Figures) -> float:
         value = self.measure(result).value
         return 1 - value if self.is_share else value
 
-    def size(self, result: "Evaluation") -> float:
+    def size(self, result: Figures) -> float:
         """Labels need only the merged leaves; probabilities need them all."""
         return result.leaves if self.is_share else result.segments
 
 
-def aim_of(options: LearningOptions, usual: "Evaluation") -> Aim:
+def aim_of(options: LearningOptions, usual: Figures) -> Aim:
     """What the options ask of a tree. `usual` is the evaluation that they give."""
-    if not usual.tree.classes:
+    if not usual.model.classes:
         return Aim("RMSE", lambda result: result.residuals.rmse, is_share=False)
-    classes = usual.tree.classes
+    classes = usual.model.classes
     if options.recall:
         at = find_class(next(iter(options.recall)), classes, option("recall"))
         name = f"precision for {plain(classes[at])}"
@@ -50,14 +48,14 @@ def aim_of(options: LearningOptions, usual: "Evaluation") -> Aim:
     return Aim(name, lambda result: result.confusion.weighted_accuracy(costs))
 
 
-def _costs(options: LearningOptions, usual: "Evaluation") -> Floats:
+def _costs(options: LearningOptions, usual: Figures) -> Floats:
     """What a mistake costs, by the row's true class."""
-    tree = usual.tree
+    classes = usual.model.classes
     costs = np.ones(len(usual.confusion.classes))
     rows = usual.training_counts
-    costs[: len(rows)] = class_weights(options.class_weight, tree.classes, rows)
+    costs[: len(rows)] = class_weights(options.class_weight, classes, rows)
     for label, threshold in (options.threshold or {}).items():
         # A threshold of 0.2 is the best one where a miss costs four false alarms.
         odds = max(1 - threshold, 1e-9) / threshold
-        costs[find_class(label, tree.classes, option("threshold"))] *= odds
+        costs[find_class(label, classes, option("threshold"))] *= odds
     return costs

@@ -7,41 +7,53 @@ import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
-from treegen.evaluation.estimates import Estimate
-from treegen.evaluation.tallies import Tally, training_mean
+from treegen.evaluation.measures.estimates import Estimate
+from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
+from treegen.tree.statistics import as_moments
 
 
 class Residuals:
-    """Over the rows that got an answer. Arrays have an entry for each leaf reached."""
+    """Over the rows that got an answer. Arrays have an entry for each group reached."""
 
     def __init__(self, tallies: Sequence[Tally]) -> None:
-        trees = [tally.tree for tally in tallies]
         sums = np.concatenate([tally.sums.table() for tally in tallies])
-        is_leaf = np.concatenate([tree.node_is_leaf for tree in trees])
-        reached = is_leaf & (sums[:, 0] > 0)
+        answered = np.concatenate([tally.answers.answered for tally in tallies])
+        reached = answered & (sums[:, 0] > 0)
         if not reached.any():
             raise TreegenError(
                 "The tree abstains on every test row, so there is no error to measure."
             )
         self.size = sum((tally.size for tally in tallies), SampleSize())
-        self.abstained = float(sums[~is_leaf, 0].sum())
+        self.abstained = float(sums[~answered, 0].sum())
         self.weights: Floats = sums[reached, 0]
-        self.predicted = np.concatenate([t.node_predictions for t in trees])[reached]
-        means = [np.full(len(tree.nodes), training_mean(tree)) for tree in trees]
-        self._training_means = np.concatenate(means)[reached]
+        self.predicted = np.concatenate([t.answers.predictions for t in tallies])[
+            reached
+        ]
         self._bias, self._squared, self._fourth, self._absolute, self._from_mean = (
             sums[reached, 1:].T / self.weights
         )
+        self._baseline: Floats | float
+        if tallies[0].model.training:
+            means = [
+                as_moments(t.model.training).mean for t in tallies if t.model.training
+            ]
+            self._baseline = np.repeat(means, [t.sums.shape[0] for t in tallies])[
+                reached
+            ]
+        else:
+            # The test rows stand in, and each is a group of its own.
+            self._baseline = self._mean(self.actual)
+            self._from_mean = np.abs(self.actual - self._baseline)
 
     @property
     def actual(self) -> Floats:
-        """The mean label at each leaf."""
+        """The mean label in each group."""
         return np.asarray(self.predicted + self._bias)
 
     @property
     def deviations(self) -> Floats:
-        """The standard deviation of the labels at each leaf."""
+        """The standard deviation of the labels in each group."""
         return np.asarray(np.sqrt(np.maximum(self._squared - self._bias**2, 0)))
 
     @property
@@ -62,7 +74,7 @@ class Residuals:
 
     @property
     def baseline_rmse(self) -> float:
-        return math.sqrt(self._squared_error_of(self._training_means))
+        return math.sqrt(self._squared_error_of(self._baseline))
 
     @property
     def baseline_mae(self) -> float:
@@ -82,5 +94,5 @@ class Residuals:
         gaps = self.predicted - guesses + self._bias
         return self._mean(self.deviations**2 + gaps**2)
 
-    def _mean(self, by_leaf: Floats) -> float:
-        return float(np.average(by_leaf, weights=self.weights))
+    def _mean(self, by_group: Floats) -> float:
+        return float(np.average(by_group, weights=self.weights))

@@ -10,16 +10,14 @@ from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.names import has_name
 from treegen.errors import TreegenError
-from treegen.evaluation.decay import Figure, figures_of
-from treegen.evaluation.shifts import Shift, find_shifts, is_weighted
-from treegen.evaluation.tallies import Tally
-from treegen.evaluation.testing import engine_for, tally_batch
+from treegen.evaluation.drift.decay import Figure, figures_of
+from treegen.evaluation.drift.shifts import Shift, find_shifts, is_weighted
+from treegen.evaluation.tallying.sources import engine_for, tally_batch
 from treegen.files import FilePath
 from treegen.importers.loading import imported
 from treegen.tables.scoring.batches import raw_batches
-from treegen.tables.scoring.census import Census
-from treegen.tables.weighing import RowWeights, Weighing
-from treegen.tree.interpreter import route
+from treegen.tables.scoring.tally import Tally
+from treegen.tables.weighing import Weighing
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.rules import node_rules
@@ -136,10 +134,10 @@ def drift(
     """
     # Unseen values are counted by column, so their rows can go on to a segment.
     tree = replace(as_tree(imported(tree)), unseen="fallback")
-    census, tally, has_weights = _survey(
+    tally, labelled, has_weights = _survey(
         tree, source, label, Weighing(weight, count), reading
     )
-    if not census.weight:
+    if not tally.size.weight:
         raise TreegenError("The table has no rows to compare.")
     notes, comparable = [], has_weights or not is_weighted(tree)
     if not comparable:
@@ -150,8 +148,8 @@ def drift(
         )
     if any(column.blank_share is None for column in tree.columns):
         notes.append("The tree does not record its training rows' blanks.")
-    shifts = find_shifts(tree, census, by_split=comparable)
-    figures = figures_of(tally) if tally and tally.size.weight else []
+    shifts = find_shifts(tree, tally, by_split=comparable)
+    figures = figures_of(tree, labelled) if labelled and labelled.size.weight else []
     # A column at fault explains the worse answers.
     if comparable and not shifts:
         shifts = [each.shift(tree.label) for each in figures if each.fault]
@@ -159,16 +157,18 @@ def drift(
         {
             "name": column.name,
             "training_blank": column.blank_share,
-            "blank": float(blank / census.weight),
-            "unseen": None if column.kind.is_ordered else float(unseen / census.weight),
+            "blank": float(blank / tally.size.weight),
+            "unseen": None
+            if column.kind.is_ordered
+            else float(unseen / tally.size.weight),
         }
         for column, blank, unseen in zip(
-            tree.columns, census.blanks, census.unseen, strict=True
+            tree.columns, tally.blanks, tally.unseen, strict=True
         )
     ]
-    segments = _segments(tree, census)
+    segments = _segments(tree, tally)
     return Drift(
-        census.size.rows, tree.origin.rows, shifts, columns, segments, figures, notes
+        tally.size.rows, tree.origin.rows, shifts, columns, segments, figures, notes
     )
 
 
@@ -178,8 +178,8 @@ def _survey(
     label: str | None,
     given: Weighing,
     reading: dict[str, Any],
-) -> tuple[Census, Tally | None, bool]:
-    """Where the rows end, their labels if any, and whether they have weights."""
+) -> tuple[Tally, Tally | None, bool]:
+    """Tallies of all rows and of any labelled ones, and whether they have weights."""
     usual = Weighing(*map(tree.origin.options.get, ("weight", "count")))
 
     def named(names: list[str]) -> tuple[str | None, Weighing]:
@@ -196,29 +196,28 @@ def _survey(
     with engine_for(tree, source, reading, label or tree.label, possible) as engine:
         if engine:
             label, weighing = named(engine.relation.names)
-            tally = engine.tally(label, weighing) if label else None
-            return engine.census(weighing), tally, bool(weighing.names)
-    census, tally, weights = None, None, RowWeights()
+            labelled = engine.tally(label, weighing) if label else None
+            return engine.tally(None, weighing), labelled, bool(weighing.names)
+    rows, with_labels = [], []
     for batch in raw_batches(tree, source, strict=False, **reading):
         label, weighing = named(batch.names)
-        weights = batch.weights(weighing, np.ones(len(batch), bool))
-        ends = route(tree, batch.arrays, len(batch))
-        census = Census.of(batch, ends, weights) + census
+        rows.append(tally_batch(batch, None, weighing))
         if label:
-            own = tally_batch(batch, label, weighing)
-            tally = tally + own if tally else own
-    assert census
-    return census, tally, weights.weights is not None
+            with_labels.append(tally_batch(batch, label, weighing))
+    labelled = Tally.total(with_labels) if with_labels else None
+    has_weights = bool(weighing.names) or batch.block.weights is not None
+    return Tally.total(rows), labelled, has_weights
 
 
-def _segments(tree: Tree, census: Census) -> list[dict[str, Any]]:
+def _segments(tree: Tree, tally: Tally) -> list[dict[str, Any]]:
     rules, trained = node_rules(tree, brief=True), tree.nodes[0].stats.rows or 1
+    shares = tally.sums.sums() / tally.size.weight
     return [
         {
             "segment": int(tree.node_segments[at]),
             "answer": tree.prediction(node),
             "training": node.stats.rows / trained,
-            "now": float(census.ends[at] / census.weight),
+            "now": float(shares[at]),
             "rule": rules[at],
         }
         for at, node in enumerate(tree.nodes)

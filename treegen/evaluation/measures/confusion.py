@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation.estimates import Estimate, wilson_interval
-from treegen.evaluation.tallies import Tally
+from treegen.evaluation.measures.estimates import Estimate, wilson_interval
+from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
-from treegen.tree.model import Label
+from treegen.tree.predictor import Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,10 @@ class Confusion:
         classes = tallies[0].classes
         by_answer = np.zeros((len(classes) + 1, len(classes)))
         for tally in tallies:
-            _, nodes, labels, weights = tally.sums
-            np.add.at(by_answer, (tally.tree.node_classes[nodes], labels), weights)
+            _, groups, labels, weights = tally.sums
+            np.add.at(
+                by_answer, (tally.answers.class_positions[groups], labels), weights
+            )
         return cls(classes, by_answer.T, sum((t.size for t in tallies), SampleSize()))
 
     @property

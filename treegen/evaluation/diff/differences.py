@@ -2,31 +2,25 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
-from functools import reduce
-from operator import add
 from typing import Any
 
 from treegen.advice import option
 from treegen.columns.cells import spell
 from treegen.columns.names import fold
 from treegen.errors import TreegenError
-from treegen.evaluation.overlay import overlay
-from treegen.evaluation.testing import engine_for
+from treegen.evaluation.diff.overlay import overlay
+from treegen.evaluation.tallying.sources import tally_table
 from treegen.files import FilePath
 from treegen.importers.loading import imported
-from treegen.tables.scoring.batches import raw_batches
-from treegen.tables.scoring.census import Census
-from treegen.tables.scoring.unseen import require_known_values
-from treegen.tables.weighing import UNWEIGHED, RowWeights
 from treegen.tree.answers import as_class
-from treegen.tree.interpreter import route
-from treegen.tree.model import Prediction, Tree
+from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Prediction
 from treegen.tree.regions import Interval, Region, regions
 from treegen.tree.rules import condition, node_rules
 from treegen.tree.storage import as_tree
 from treegen.views.outline import plain
-from treegen.wording import aligned, counted, decimal, flag, percent
+from treegen.wording import aligned, counted, decimal, percent
 
 _CASES_LISTED = 30
 
@@ -144,7 +138,9 @@ def diff(
     if proba:
         old.require_classes(option("proba", True))
     if source is None and reading:
-        raise TreegenError(f"Without a table, {flag(min(reading))} can change nothing.")
+        raise TreegenError(
+            f"Without a table, {option(min(reading))} can change nothing."
+        )
 
     def outcome(
         first: Leaf | None, second: Leaf | None
@@ -154,11 +150,12 @@ def diff(
         return None if keys[0] == keys[1] else answers
 
     both, outcomes = overlay(old, new, outcome)
-    census = None if source is None else _census(both, source, reading)
+    tally = None if source is None else tally_table(both, source, reading, None)
+    counts = tally.sums.sums() if tally else None
     rules, ranked = node_rules(both), []
     for at, region in regions(both):
         if both.node_is_leaf[at] and (pair := outcomes[both.node_classes[at]]):
-            rows = round(census.ends[at]) if census else None
+            rows = None if counts is None else round(counts[at])
             labels = [answer and answer[0] for answer in pair]
             shares = [dict(answer[1]) if answer and proba else None for answer in pair]
             case = Case(
@@ -182,7 +179,7 @@ def diff(
             f"Only labels were compared. {option('proba', True)} compares the "
             "probabilities."
         )
-    return Difference(cases, census.size.rows if census else None, notes)
+    return Difference(cases, tally.size.rows if tally else None, notes)
 
 
 def _answer(tree: Tree, leaf: Leaf | None, proba: bool) -> _Answer:
@@ -194,16 +191,6 @@ def _answer(tree: Tree, leaf: Leaf | None, proba: bool) -> _Answer:
         else ()
     )
     return tree.prediction(leaf), tuple(sorted((spell(c), p) for c, p in shares if p))
-
-
-def _census(tree: Tree, source: Any, reading: dict[str, Any]) -> Census:
-    with engine_for(tree, source, reading) as engine:
-        if engine:
-            require_known_values(engine.tree.columns, engine.relation)
-            return engine.census(UNWEIGHED)
-    batches = raw_batches(tree, source, **reading)
-    parts = (Census.of(b, route(tree, b.arrays, len(b)), RowWeights()) for b in batches)
-    return reduce(add, parts)
 
 
 def _brief_rule(tree: Tree, region: Region) -> str:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
-from treegen.evaluation.aims import aim_of
-from treegen.evaluation.result import Evaluation
+from treegen.evaluation.held_out.aims import Aim, aim_of
+from treegen.evaluation.held_out.figures import Figures
 from treegen.learn.fitting import Progress
 from treegen.learn.options import LearningOptions
 
 # Evaluates trees that are learned with these options.
-Trial = Callable[[LearningOptions, Progress], Evaluation]
+Trial = Callable[[LearningOptions, Progress], Figures]
 
 ROUND_SIZES = sorted([5, *(step << shift for shift in range(24) for step in (2, 3))])
 _MOST_SIZES = 16
@@ -20,10 +21,26 @@ _REACH, _LEAST_REACH = 3, 16
 _FAR_BELOW = 0.75
 
 
+class SizeComparison(NamedTuple):
+    aim: Aim
+    # From small to large.
+    sizes: tuple[Figures, ...]
+
+    @property
+    def best(self) -> Figures:
+        return min(self.sizes, key=self.aim.loss)
+
+    @property
+    def suggested(self) -> Figures:
+        """The smallest within one standard error of the best."""
+        most = self.aim.loss(self.best) + self.aim.measure(self.best).standard_error
+        return next(size for size in self.sizes if self.aim.loss(size) <= most)
+
+
 def across_sizes(
     trial: Trial, options: LearningOptions, progress: Progress
-) -> Evaluation:
-    """The evaluation for `options`, with those for other limits on leaves.
+) -> tuple[Figures, SizeComparison]:
+    """The figures for `options`, and those for other limits on leaves.
 
     A limit tells `compact` what size will do, so one above the size that it would
     choose can give a larger tree. The limits rise while larger trees do better.
@@ -47,13 +64,13 @@ def across_sizes(
         step = part_of(progress, at, expected)
         result = trial(replace(options, max_leaves=limit), step)
         tried.append(replace(result, max_leaves=limit))
-        largest = max(tally.tree.n_leaves for tally in result.tallies)
+        largest = max(tally.model.n_leaves for tally in result.tallies)
         if limit >= max(_LEAST_REACH, usual.segments) and largest < _FAR_BELOW * limit:
             break
-    best_by_size: dict[float, Evaluation] = {}
+    best_by_size: dict[float, Figures] = {}
     for result in sorted(tried, key=lambda each: (aim.size(each), aim.loss(each))):
         best_by_size.setdefault(aim.size(result), result)
-    return replace(usual, sizes=tuple(best_by_size.values()), aim=aim)
+    return usual, SizeComparison(aim, tuple(best_by_size.values()))
 
 
 def part_of(progress: Progress, at: int, count: int) -> Progress:

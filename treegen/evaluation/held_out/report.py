@@ -1,17 +1,16 @@
 """An evaluation as text."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from treegen.advice import option
-from treegen.evaluation.aims import Aim
-from treegen.evaluation.confusion import Confusion
+from treegen.evaluation.held_out.aims import Aim
+from treegen.evaluation.held_out.figures import Figures
+from treegen.evaluation.held_out.sizes import SizeComparison
+from treegen.evaluation.measures.confusion import Confusion
 from treegen.views.outline import plain
 from treegen.wording import aligned, amount, counted, percent, rounded
-
-if TYPE_CHECKING:
-    from treegen.evaluation.result import Evaluation
 
 Lines = list[tuple[str, str]]
 
@@ -19,11 +18,11 @@ _WIDEST_MATRIX, _CLASSES_IN_MATRIX, _CONFUSIONS_LISTED = 100, 30, 15
 _PLOT_WIDTH = 20
 
 
-def as_text(result: "Evaluation") -> str:
+def as_text(result: Figures, comparison: SizeComparison | None) -> str:
     parts = [_summary(result)]
-    if result.aim:
-        parts += [_sizes(result, result.aim), _advice(result, result.aim)]
-    elif result.tree.classes:
+    if comparison:
+        parts += [_sizes(comparison), _advice(comparison)]
+    elif result.model.classes:
         parts += [_probabilities(result), _classes(result), _matrix(result.confusion)]
         parts += [_lift(result), _calibration(result)]
     else:
@@ -40,7 +39,7 @@ def aimed_figure(aim: Aim, value: float) -> str:
     return percent(value) if aim.is_share else rounded(value, 4)
 
 
-def limit_of(result: "Evaluation") -> str:
+def limit_of(result: Figures) -> str:
     return (
         option("max_leaves", result.max_leaves)
         if result.max_leaves
@@ -52,7 +51,7 @@ def capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _summary(result: "Evaluation") -> str:
+def _summary(result: Figures) -> str:
     each = f", the mean of {result.n_trees:,} trees" * (result.n_trees > 1)
     tested = result.tested
     weighing = f", weighing {amount(tested.weight)}" * (
@@ -62,11 +61,11 @@ def _summary(result: "Evaluation") -> str:
         ("Method", result.method),
         (
             "Training rows",
-            "not recorded" if result.ensemble else f"{result.train_rows:,}{each}",
+            f"{result.train_rows:,}{each}" if result.model.training else "not recorded",
         ),
         ("Test rows", f"{tested.rows:,}{weighing}"),
     ]
-    if result.tree.classes:
+    if result.model.classes:
         lines += _accuracy(result)
     elif result.abstained:
         lines.append(("No answer", f"{counted(result.abstained)}, left out"))
@@ -77,7 +76,7 @@ def _summary(result: "Evaluation") -> str:
     return aligned(lines, (0, 1))
 
 
-def _accuracy(result: "Evaluation") -> Lines:
+def _accuracy(result: Figures) -> Lines:
     confusion, span = result.confusion, " to ".join(map(percent, result.interval))
     lines = [("Accuracy", f"{percent(result.accuracy)} (95% interval {span})")]
     if confusion.abstained:
@@ -89,7 +88,7 @@ def _accuracy(result: "Evaluation") -> Lines:
     return [*lines, ("Baseline", baseline)]
 
 
-def _errors(result: "Evaluation") -> str:
+def _errors(result: Figures) -> str:
     residuals = result.residuals
     errors = {
         "RMSE": (result.rmse, residuals.baseline_rmse),
@@ -100,11 +99,11 @@ def _errors(result: "Evaluation") -> str:
     return (
         aligned([("", "Tree", "Baseline"), *table, explained])
         + "The baseline always gives the mean of the "
-        + f"{'test' if result.ensemble else 'training'} rows.\n"
+        + f"{'training' if result.model.training else 'test'} rows.\n"
     )
 
 
-def _probabilities(result: "Evaluation") -> str:
+def _probabilities(result: Figures) -> str:
     scores, baseline = result.scores, result.scores.baseline
     if not (scores.log_loss and baseline.log_loss):
         return ""
@@ -126,7 +125,7 @@ def _probabilities(result: "Evaluation") -> str:
             f"{counted(scores.ruled_out)} got a probability of 0 for the true class. "
             "Each has a log loss of 36."
         )
-    if "class_weight" in result.tree.origin.options:
+    if "class_weight" in result.model.origin.options:
         notes.append(
             f"{option('class_weight')} shifts the probabilities, which harms the last "
             "two figures."
@@ -137,13 +136,13 @@ def _probabilities(result: "Evaluation") -> str:
     return aligned([heading, *rows], (0, 3)) + "".join(f"{note}\n" for note in notes)
 
 
-def _classes(result: "Evaluation") -> str:
+def _classes(result: Figures) -> str:
     precision, recall = result.precision, result.recall
     table = [["Class", "Rows", "Precision", "Recall"]] + [
         [plain(label), amount(rows), percent(precision[label]), percent(recall[label])]
         for label, rows in result.confusion.support.items()
     ]
-    if len(result.tree.classes) > 2:
+    if len(result.model.classes) > 2:
         aucs = ["AUC", *map(figure, result.scores.class_aucs)]
         table = [[*row, auc] for row, auc in zip(table, aucs, strict=True)]
     return aligned(table)
@@ -177,13 +176,13 @@ def _worst_confusions(names: list[str], weights: Any) -> str:
     )
 
 
-def _lift(result: "Evaluation") -> str:
+def _lift(result: Figures) -> str:
     if not result.lift:
         return ""
     name = plain(result.positive)
     why = ""
     if result.named_class is None:
-        rarest = "rarer" if len(result.tree.classes) == 2 else "rarest"
+        rarest = "rarer" if len(result.model.classes) == 2 else "rarest"
         why = f", the {rarest} class ({option('positive')} chooses another)"
     table = [
         (
@@ -200,7 +199,7 @@ def _lift(result: "Evaluation") -> str:
     return f"Lift for {name}{why}\n" + aligned([heading, *table], ())
 
 
-def _calibration(result: "Evaluation") -> str:
+def _calibration(result: Figures) -> str:
     if not result.calibration:
         return ""
     table = [
@@ -217,14 +216,15 @@ def _calibration(result: "Evaluation") -> str:
     return title + aligned([heading, *table], ())
 
 
-def _sizes(result: "Evaluation", aim: Aim) -> str:
-    losses = [aim.loss(size) for size in result.sizes]
+def _sizes(comparison: SizeComparison) -> str:
+    aim, sizes = comparison
+    losses = [aim.loss(size) for size in sizes]
     worst, span = max(losses), (max(losses) - min(losses)) or 1.0
-    suggested, rows = result.suggested, []
-    for size, loss in zip(result.sizes, losses, strict=True):
+    suggested, rows = comparison.suggested, []
+    for size, loss in zip(sizes, losses, strict=True):
         row = {"--max-leaves": f"{size.max_leaves or 'none'}"}
         row["Leaves"] = amount(size.leaves)
-        if result.tree.classes:
+        if size.model.classes:
             row["Accuracy"] = percent(size.accuracy)
             row["Segments"] = amount(size.segments)
             row |= {"AUC": figure(size.auc), "Log loss": figure(size.log_loss)}
@@ -239,10 +239,11 @@ def _sizes(result: "Evaluation", aim: Aim) -> str:
     return aligned(table, (len(table[0]) - 1,))
 
 
-def _advice(result: "Evaluation", aim: Aim) -> str:
-    value, error = aim.measure(min(result.sizes, key=aim.loss))
+def _advice(comparison: SizeComparison) -> str:
+    aim = comparison.aim
+    value, error = aim.measure(comparison.best)
     return (
         f"The best {aim.name} is {aimed_figure(aim, value)}, with a standard error of "
         f"{aimed_figure(aim, error)}.\nThe smallest tree within one standard error of "
-        f"the best: {limit_of(result.suggested)}.\n"
+        f"the best: {limit_of(comparison.suggested)}.\n"
     )

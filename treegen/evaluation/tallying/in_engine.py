@@ -16,21 +16,21 @@ from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind
 from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_number
 from treegen.errors import TreegenError
-from treegen.evaluation.tallies import Tally, tally_classes, training_mean
 from treegen.tables.databases.lookup import open_relation
 from treegen.tables.databases.relation import ColumnType, Relation
 from treegen.tables.locations import is_spark
 from treegen.tables.options import ReadingOptions
 from treegen.tables.reader import is_read_by_sql
 from treegen.tables.roles.labels import match_labels
-from treegen.tables.scoring.census import Census
 from treegen.tables.scoring.notation import overruled
+from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import RowWeights, SampleSize, Weighing
 from treegen.training.large.passes import MOST_STRATA
 from treegen.training.leaf_sql import case_sql, leaves_of
 from treegen.tree.draft import Draft, freeze
 from treegen.tree.model import Tree
 from treegen.tree.per_class import Entries
+from treegen.tree.statistics import as_moments
 
 _SUITS = {
     Kind.NUMBER: (
@@ -43,8 +43,8 @@ _SUITS = {
     Kind.BOOLEAN: (ColumnType.BOOLEAN,),
     Kind.DATE: (ColumnType.DATE,),
 }
-# Where a column's type allows any value: the test that a cell is plainly of a kind.
-_PLAIN = {
+# Where a column's type allows any value: the test that a cell is of a kind.
+_IS_OF_KIND = {
     Kind.NUMBER: "TYPEOF({x}) IN ('integer', 'real')",
     Kind.CATEGORY: "TYPEOF({x}) IN ('integer', 'text')",
     Kind.BOOLEAN: "CAST({x} AS CHAR) IN ('0', '1')",
@@ -99,13 +99,16 @@ class TreeInEngine:
         self.tree, self.relation, self.options = tree, relation, options
         self.dialect = DIALECTS[relation.dialect]
 
-    def tally(self, label: str, weighing: Weighing) -> Tally:
+    def tally(self, label: str | None, weighing: Weighing) -> Tally:
+        """The rows that have a `label` or, without one, all rows."""
+        if label is None:
+            return self._tally_rows(weighing)
         target = find_name(label, self.relation.names)
         if self.tree.classes:
             return self._tally_classes(target, weighing)
         return self._tally_numbers(target, weighing)
 
-    def census(self, weighing: Weighing) -> Census:
+    def _tally_rows(self, weighing: Weighing) -> Tally:
         states = [self._state(column) for column in self.tree.columns]
         terms = [
             f"CASE WHEN {{{at}}} {test} THEN 1 ELSE 0 END"
@@ -116,7 +119,8 @@ class TreeInEngine:
         self._require_weights(groups.sums, weighing)
         sums, size = groups.by_node(self.tree), groups.size()
         blanks, unseen = np.split(sums[:, 1:].sum(axis=0), 2)
-        return Census(size, sums[:, 0], blanks, unseen)
+        weights = Entries.of(sums[:, :1])
+        return Tally(self.tree, self.tree.answers, weights, size, (), blanks, unseen)
 
     def _tally_classes(self, target: int, weighing: Weighing) -> Tally:
         tree, relation = self.tree, self.relation
@@ -131,7 +135,9 @@ class TreeInEngine:
         known = labels >= 0
         self._require_weights(groups.sums[known], weighing)
         ends, weights = groups.ends[known], groups.sums[known, 2]
-        tally = tally_classes(tree, ends, classes, labels[known], RowWeights(weights))
+        tally = Tally.of_classes(
+            tree, (tree.answers, ends), classes, labels[known], RowWeights(weights)
+        )
         return replace(tally, size=groups.size(known))
 
     def _tally_numbers(self, target: int, weighing: Weighing) -> Tally:
@@ -142,7 +148,7 @@ class TreeInEngine:
         }
         values = [
             f"{y} - COALESCE({case_sql(relation, tree, answers)}, 0)",
-            f"{y} - {self._number(training_mean(tree))}",
+            f"{y} - {self._number(as_moments(tree.training).mean)}",
         ]
         terms = ["{0}", "{0} * {0}", "{0} * {0} * {0} * {0}", "ABS({0})", "ABS({1})"]
         label = Column(name, Kind.NUMBER, markers=self.options.markers)
@@ -154,7 +160,9 @@ class TreeInEngine:
                 f"The label {name!r} holds an infinite number, or one that is too "
                 "large to square. Mend those cells, or leave them blank."
             )
-        return Tally(tree, Entries.of(groups.by_node(tree)), groups.size())
+        return Tally(
+            tree, tree.answers, Entries.of(groups.by_node(tree)), groups.size()
+        )
 
     def _grouped(
         self,
@@ -232,10 +240,10 @@ def _suits(relation: Relation, column: Column) -> bool:
     if column.number_format.time:
         return False
     if type_ is ColumnType.DYNAMIC:
-        return is_read_by_sql(column) and _all_plain(relation, at, column.kind)
+        return is_read_by_sql(column) and _all_of_kind(relation, at, column.kind)
     if column.kind is Kind.BOOLEAN and type_ is ColumnType.INTEGER:
         # MySQL's booleans are small integers.
-        return relation.dialect == "mysql" and _all_plain(relation, at, column.kind)
+        return relation.dialect == "mysql" and _all_of_kind(relation, at, column.kind)
     if column.kind is Kind.CATEGORY and not column.numeral_spellings:
         # Cast to text, the cells must spell the categories as they stand.
         if type_ is ColumnType.INTEGER:
@@ -245,8 +253,9 @@ def _suits(relation: Relation, column: Column) -> bool:
     return type_ in _SUITS[column.kind]
 
 
-def _all_plain(relation: Relation, at: int, kind: Kind) -> bool:
+def _all_of_kind(relation: Relation, at: int, kind: Kind) -> bool:
     """SQL would count as missing some cells that the interpreter reads, or refuses."""
     x = relation.column(at)
-    odd = f"WHERE {x} IS NOT NULL AND ({_PLAIN[kind].format(x=x)}) IS NOT TRUE LIMIT 1"
+    is_of_kind = _IS_OF_KIND[kind].format(x=x)
+    odd = f"WHERE {x} IS NOT NULL AND ({is_of_kind}) IS NOT TRUE LIMIT 1"
     return not list(relation.batches(relation.select(["1"], odd)))

@@ -10,11 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
-from treegen.evaluation.aims import Aim
-from treegen.evaluation.estimates import Z_95, wilson_interval
-from treegen.evaluation.report import aimed_figure, capitalised, figure, limit_of
-from treegen.evaluation.result import Evaluation
-from treegen.evaluation.sizes import ROUND_SIZES
+from treegen.evaluation.held_out.aims import Aim
+from treegen.evaluation.held_out.report import (
+    aimed_figure,
+    capitalised,
+    figure,
+    limit_of,
+)
+from treegen.evaluation.held_out.result import Evaluation
+from treegen.evaluation.held_out.sizes import ROUND_SIZES
+from treegen.evaluation.measures.estimates import Z_95, wilson_interval
 from treegen.views.colours import class_colour
 from treegen.views.outline import plain
 from treegen.views.raster import font_families
@@ -46,19 +51,20 @@ _STYLE = {
 
 def plot(result: Evaluation, kind: str) -> bytes:
     """`kind` is png or svg."""
-    tree, stream = result.tree, io.BytesIO()
-    subject = _short(tree.label)
-    if tree.classes and not result.aim:
+    model, stream = result.model, io.BytesIO()
+    aim = result.comparison and result.comparison.aim
+    subject = _short(model.label)
+    if model.classes and not aim:
         subject += f" = {_short(plain(result.positive))}"
-    words = subject + result.method + (result.aim.name if result.aim else "")
+    words = subject + result.method + (aim.name if aim else "")
     style = _STYLE | ({"font.family": font_families(words)} if kind == "png" else {})
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # `font_families` has warned, and an SVG file uses the fonts of its viewer.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        if result.aim:
+        if aim:
             picture = Figure((7.5, 4.6), layout="constrained")
-            _sizes(picture.subplots(), result, result.aim)
-        elif tree.classes:
+            _sizes(picture.subplots(), result, aim)
+        elif model.classes:
             picture = Figure((12.5, 4.6), layout="constrained")
             panels = zip(
                 (_roc, _lift, _calibration), picture.subplots(1, 3), strict=True
@@ -170,7 +176,7 @@ def _sizes(axes: Axes, result: Evaluation, aim: Aim) -> None:
         f"{limit_of(chosen)}: {aimed_figure(aim, value)}, the smallest near the best"
     )
     axes.plot(aim.size(chosen), value, "o", color=_ORANGE, ms=9, label=label)
-    finer = result.tree.classes and not aim.is_share
+    finer = result.model.classes and not aim.is_share
     axes.set(xscale="log", xlabel="Segments" if finer else "Leaves")
     axes.set(ylabel=f"{capitalised(aim.name)}, held out")
     ticks = [n for n in (1, *ROUND_SIZES) if sizes[0] / 1.2 < n < 1.2 * sizes[-1]]

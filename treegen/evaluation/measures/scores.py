@@ -1,6 +1,6 @@
 """How well probabilities rank rows, and how true they are.
 
-Each tree's rows are ranked apart from those of other trees. Pooled, they would be
+Each model's rows are ranked apart from those of other models. Pooled, they would be
 ranked partly by their fold, and a fold's tree learned from the rows that it lacks.
 """
 
@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation.estimates import Estimate, mean_of
-from treegen.evaluation.tallies import Tally
+from treegen.evaluation.measures.estimates import Estimate, mean_of
+from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
 from treegen.tree.per_class import Entries
-from treegen.tree.statistics import as_counts
 
 # As in scikit-learn. A row whose class got a probability of 0 has a log loss of 36.
 _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
@@ -117,7 +116,7 @@ class Scores:
     ) -> None:
         """With `baseline`, every row gets the training rows' share of each class."""
         self.tallies, self.positive = tallies, positive
-        self.trees = [
+        self.by_model = [
             segments
             for tally in tallies
             if (segments := _segments(tally, baseline)).totals.size
@@ -137,7 +136,7 @@ class Scores:
 
     @property
     def auc(self) -> float | None:
-        n_classes = len(self.tallies[0].tree.classes)
+        n_classes = len(self.tallies[0].model.classes)
         if n_classes == 2:
             return self.class_aucs[self.positive]
         return _mean([auc for auc in self.class_aucs[:n_classes] if auc is not None])
@@ -145,15 +144,15 @@ class Scores:
     @property
     def brier(self) -> float | None:
         """Two classes have the same squared error, so only one of them counts."""
-        if not self.trees:
+        if not self.by_model:
             return None
-        total = sum(segments.squared_error for segments in self.trees)
-        halves = 2 if len(self.tallies[0].tree.classes) == 2 else 1
+        total = sum(segments.squared_error for segments in self.by_model)
+        halves = 2 if len(self.tallies[0].model.classes) == 2 else 1
         return max(float(total / self._given[1].sum() / halves), 0.0)
 
     @property
     def log_loss(self) -> Estimate | None:
-        if not self.trees:
+        if not self.by_model:
             return None
         shares, weights = self._given
         size = sum((tally.size for tally in self.tallies), SampleSize())
@@ -163,7 +162,7 @@ class Scores:
     @property
     def ruled_out(self) -> float:
         """The weight of the rows whose class got a probability of 0."""
-        return float(self._given[1] @ (self._given[0] == 0)) if self.trees else 0.0
+        return float(self._given[1] @ (self._given[0] == 0)) if self.by_model else 0.0
 
     @cached_property
     def lift(self) -> list[Decile]:
@@ -201,29 +200,28 @@ class Scores:
         return [r.roc for r in self.ranked(self.positive) if r.has_both]
 
     def ranked(self, label: int) -> list[Ranked]:
-        return [segments.ranked(label) for segments in self.trees]
+        return [segments.ranked(label) for segments in self.by_model]
 
     @cached_property
     def _given(self) -> tuple[Floats, Floats]:
         """The probabilities that rows got for their own class, and how many did."""
-        shares = [segments.given for segments in self.trees]
-        weights = [segments.weights.amounts for segments in self.trees]
+        shares = [segments.given for segments in self.by_model]
+        weights = [segments.weights.amounts for segments in self.by_model]
         return np.concatenate(shares), np.concatenate(weights)
 
 
 def _segments(tally: Tally, baseline: bool) -> _Segments:
-    tree, (shape, nodes, labels, amounts) = tally.tree, tally.sums
-    answered = tree.node_is_leaf[nodes]
-    reached, places = np.unique(nodes[answered], return_inverse=True)
+    shape, groups, labels, amounts = tally.sums
+    answered = tally.answers.answered[groups]
+    reached, places = np.unique(groups[answered], return_inverse=True)
     weights = Entries(
         (len(reached), shape[1]), places, labels[answered], amounts[answered]
     )
     if baseline:
-        root = as_counts(tree.nodes[0].stats)
-        shares = np.divide(root.weights, root.rows or 1)
+        shares = tally.baseline_counts / (tally.baseline_counts.sum() or 1)
         probabilities = np.broadcast_to(shares, (len(reached), len(shares)))
     else:
-        probabilities = tree.probabilities_at(reached)
+        probabilities = tally.answers.probabilities(reached)
     return _Segments(probabilities, weights, weights.sums())
 
 

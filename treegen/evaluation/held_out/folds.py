@@ -21,20 +21,20 @@ _ONLY_TRAINS, _UNUSED = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
-class Splits:
+class Folds:
     method: str
     examples: Examples
     # For each row: the tree that it tests, or one of the two marks above.
-    folds: Array
+    marks: Array
     n_trees: int
     # A tree learns only from the folds before its own.
     forward: bool = False
 
     def rows(self, fold: int) -> tuple[Indices, Indices]:
         """Those that train this tree, and those that test it."""
-        others = self.folds < fold if self.forward else self.folds != fold
-        training = others & (self.folds != _UNUSED)
-        return np.flatnonzero(training), np.flatnonzero(self.folds == fold)
+        others = self.marks < fold if self.forward else self.marks != fold
+        training = others & (self.marks != _UNUSED)
+        return np.flatnonzero(training), np.flatnonzero(self.marks == fold)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Plan:
                 f"not {seed!r}."
             )
 
-    def splits(self, examples: Examples) -> Splits:
+    def deal(self, examples: Examples) -> Folds:
         n_rows = len(examples)
         if examples.counts is not None and self.shuffle and examples.order is None:
             return self._of_counted_rows(examples, examples.counts)
@@ -91,14 +91,14 @@ class Plan:
         if self.train_ratio is None:
             n_trees = self.folds or min(_FOLDS, n_rows)
             folds = places % n_trees if self.shuffle else places * n_trees // n_rows
-            return Splits(self._method(n_trees, how), examples, folds, n_trees)
+            return Folds(self._method(n_trees, how), examples, folds, n_trees)
         n_train = _share_of(n_rows, self.train_ratio)
         if self.shuffle:
             places = (places * n_train + n_rows // 2) % n_rows
         folds = np.where(places < n_train, _ONLY_TRAINS, 0)
-        return Splits(self._method(1, how), examples, folds, 1)
+        return Folds(self._method(1, how), examples, folds, 1)
 
-    def _of_counted_rows(self, examples: Examples, counts: Floats) -> Splits:
+    def _of_counted_rows(self, examples: Examples, counts: Floats) -> Folds:
         """The rows that one example stands for go to the folds one by one."""
         assert examples.weights is not None
         self._require_rows(examples.n_rows)
@@ -115,7 +115,7 @@ class Plan:
         weights = (examples.weights / counts)[rows] * parts
         examples = replace(examples.take(rows), weights=weights, counts=parts)
         method = self._method(n_trees, f"shuffled with seed {self.seed or 0}")
-        return Splits(method, examples, marks[folds], n_trees)
+        return Folds(method, examples, marks[folds], n_trees)
 
     def _require_rows(self, n_rows: int) -> None:
         if n_rows < max(self.folds or 0, 2):
@@ -129,7 +129,7 @@ class Plan:
             return f"{n_trees:,}-fold cross-validation, {how}"
         return f"One split, with {100 * self.train_ratio:g}% to train on, {how}"
 
-    def _in_order(self, examples: Examples, column: Column, array: Array) -> Splits:
+    def _in_order(self, examples: Examples, column: Column, array: Array) -> Folds:
         """Each cut moves to the nearest place where the value changes."""
         keys, name = _sort_keys(column, array), plain(column.name)
         blank = np.isnan(keys)
@@ -156,7 +156,7 @@ class Plan:
             )
         if blank.any():
             method += f"; left out {counted(int(blank.sum()))} with no {name}"
-        return Splits(method, examples, folds, len(starts), forward=True)
+        return Folds(method, examples, folds, len(starts), forward=True)
 
 
 def _share_of(n_rows: int, ratio: float) -> int:

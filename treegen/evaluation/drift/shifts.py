@@ -9,8 +9,8 @@ import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.columns.schema import Column, Kind
-from treegen.evaluation.shares import Share, effect, evidence_of_shift
-from treegen.tables.scoring.census import Census
+from treegen.evaluation.drift.shares import Share, effect, evidence_of_shift
+from treegen.tables.scoring.tally import Tally
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Split
 from treegen.tree.regions import divide, regions
@@ -46,22 +46,24 @@ class _Branch(NamedTuple):
     now: float
 
 
-def find_shifts(tree: Tree, census: Census, *, by_split: bool) -> list[Shift]:
+def find_shifts(tree: Tree, tally: Tally, *, by_split: bool) -> list[Shift]:
     """At most one for each column."""
-    if not census.weight:
+    if not tally.size.weight:
         return []
-    found = {shift.column: shift for shift in _in_columns(tree, census)}
+    found = {shift.column: shift for shift in _in_columns(tree, tally)}
     if by_split:
-        for shift in _at_splits(tree, census, set(found)):
+        for shift in _at_splits(tree, tally, set(found)):
             found.setdefault(shift.column, shift)
     return list(found.values())
 
 
-def gross_shifts(tree: Tree, census: Census) -> list[Shift]:
+def gross_shifts(tally: Tally) -> list[Shift]:
     """Those that `predict` mentions. It reports unseen values in its own way."""
+    if not isinstance(tree := tally.model, Tree):
+        return []
     return [
         shift
-        for shift in find_shifts(tree, census, by_split=not is_weighted(tree))
+        for shift in find_shifts(tree, tally, by_split=not is_weighted(tree))
         if shift.kind != "unseen"
         and (
             effect(shift.training, shift.now) >= _GROSS
@@ -77,14 +79,14 @@ def is_weighted(tree: Tree) -> bool:
     return fractional or not math.isclose(rows[0], tree.origin.rows or rows[0])
 
 
-def _in_columns(tree: Tree, census: Census) -> Iterator[Shift]:
+def _in_columns(tree: Tree, tally: Tally) -> Iterator[Shift]:
     def moved(before: float, now: float) -> float:
-        rows = census.size.effective_rows
+        rows = tally.size.effective_rows
         return evidence_of_shift(
             tree, Share(before, tree.origin.rows), Share(now, rows)
         )
 
-    blanks, unseen = census.blanks / census.weight, census.unseen / census.weight
+    blanks, unseen = tally.blanks / tally.size.weight, tally.unseen / tally.size.weight
     for column, blank, new in zip(
         tree.columns, blanks.tolist(), unseen.tolist(), strict=True
     ):
@@ -99,21 +101,21 @@ def _in_columns(tree: Tree, census: Census) -> Iterator[Shift]:
             yield Shift(column.name, "unseen", 0.0, new, words)
 
 
-def _at_splits(tree: Tree, census: Census, at_fault: set[str]) -> Iterator[Shift]:
+def _at_splits(tree: Tree, tally: Tally, at_fault: set[str]) -> Iterator[Shift]:
     """Splits that divide their rows in other shares, the strongest evidence first.
 
     Below such a split, or one on a column at fault, other rows arrive than in
     training, and a sound column would be blamed. Those splits are passed over.
     """
-    training, now = _training_rows(tree), census.ends.copy()
+    training, now = _training_rows(tree), tally.sums.sums()
     for at, node in reversed(list(enumerate(tree.nodes))):
         if not isinstance(node, Leaf):
             now[at] += now[list(node.children)].sum()
-    rows_now = census.weight / census.size.squares
+    rows_now = tally.size.weight / tally.size.squares
     rows_before = (tree.origin.rows or training[0]) / (training[0] or 1)
     if is_weighted(tree):
         # The tree does not record how uneven its weights were, so ours stand in.
-        rows_before *= rows_now * census.weight / census.size.rows
+        rows_before *= rows_now * tally.size.weight / tally.size.rows
     found: list[_Branch] = []
     pending: list[tuple[int, frozenset[int]]] = [(0, frozenset())]
     while pending:
@@ -145,18 +147,18 @@ def _at_splits(tree: Tree, census: Census, at_fault: set[str]) -> Iterator[Shift
             pending += [(child, path) for child in children]
     for moved in sorted(found, key=lambda each: -each.evidence):
         if at_fault.isdisjoint(tree.columns[column].name for column in moved.path):
-            shift = _described(tree, census, moved)
+            shift = _described(tree, tally, moved)
             at_fault = at_fault | {shift.column}
             yield shift
 
 
-def _described(tree: Tree, census: Census, moved: _Branch) -> Shift:
+def _described(tree: Tree, tally: Tally, moved: _Branch) -> Shift:
     split = tree.nodes[moved.split]
     assert not isinstance(split, Leaf)
     column = tree.columns[split.column]
     region = next(region for at, region in regions(tree) if at == moved.split)
     named = named_routes(tree)[split.children[moved.branch]][split.column]
-    if census.blanks[split.column]:
+    if tally.blanks[split.column]:
         named |= {"missing"}
     allowed = divide(tree, split, region)[moved.branch]
     test = condition(column, allowed, named, alone=True)
@@ -164,8 +166,10 @@ def _described(tree: Tree, census: Census, moved: _Branch) -> Shift:
     if moved.split:
         rows += f" where {node_rules(tree, brief=True)[moved.split]}"
     words = f"{test} in {_against(moved.now, moved.training, rows)}"
-    if column.blank_share is None and (blanks := census.blanks[split.column]):
-        words += f"; it is blank in {percent(blanks / census.weight, 1)} of all rows"
+    if column.blank_share is None and (blanks := tally.blanks[split.column]):
+        words += (
+            f"; it is blank in {percent(blanks / tally.size.weight, 1)} of all rows"
+        )
     return Shift(column.name, "split", moved.training, moved.now, words)
 
 

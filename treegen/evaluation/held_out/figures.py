@@ -1,48 +1,38 @@
-"""What an evaluation found."""
+"""The figures of one or more models on their test rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
-from treegen.evaluation import fields, report
-from treegen.evaluation.aims import Aim
-from treegen.evaluation.confusion import Confusion
-from treegen.evaluation.residuals import Residuals
-from treegen.evaluation.scores import Band, Decile, Scores
-from treegen.evaluation.tallies import Tally
+from treegen.evaluation.measures.confusion import Confusion
+from treegen.evaluation.measures.residuals import Residuals
+from treegen.evaluation.measures.scores import Band, Decile, Scores
+from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
-from treegen.tree.ensemble import Ensemble
-from treegen.tree.model import Label, Tree
-from treegen.tree.statistics import as_counts
+from treegen.tree.ensemble import Model
+from treegen.tree.predictor import Label
 from treegen.tree.support import rarest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Figures:
     """Figures for classes or for numbers. Asking for the other sort is an error."""
 
     method: str
-    # One for each tree.
+    # One for each model.
     tallies: Sequence[Tally]
     # The class that lift and calibration are about, if the user named one.
     named_class: int | None = None
     max_leaves: int | None = None
-    # With `sizes=True`: one for each `max_leaves` tried, from small to large.
-    sizes: tuple["Evaluation", ...] = ()
-    aim: Aim | None = None
-    # If this was tested, the tally's tree only lists its answers.
-    ensemble: Ensemble | None = None
 
     @property
-    def tree(self) -> Tree:
-        return self.tallies[0].tree
+    def model(self) -> Model:
+        return self.tallies[0].model
 
     @property
     def n_trees(self) -> int:
@@ -50,26 +40,21 @@ class Evaluation:
 
     @cached_property
     def leaves(self) -> float:
-        """Those of the code for labels. Like the next two, a mean over the trees."""
-        if self.ensemble:
-            return self.ensemble.n_leaves
-        return fmean(tally.tree.label_tree.n_leaves for tally in self.tallies)
+        """Those of the code for labels. Like the next two, a mean over the models."""
+        return fmean(tally.model.for_labels.n_leaves for tally in self.tallies)
 
     @property
     def segments(self) -> float:
-        if self.ensemble:
-            return self.ensemble.n_leaves
-        return fmean(tally.tree.n_leaves for tally in self.tallies)
+        return fmean(tally.model.n_leaves for tally in self.tallies)
 
     @property
     def train_rows(self) -> int:
-        return round(fmean(tally.tree.origin.rows for tally in self.tallies))
+        return round(fmean(tally.model.origin.rows for tally in self.tallies))
 
     @property
     def training_counts(self) -> Floats:
-        """By class: the training rows of all the trees together."""
-        roots = [as_counts(tally.tree.nodes[0].stats).weights for tally in self.tallies]
-        return np.asarray(np.sum(roots, axis=0))
+        """By class: the training rows of all the models together."""
+        return np.asarray(np.sum([t.baseline_counts for t in self.tallies], axis=0))
 
     @property
     def tested(self) -> SampleSize:
@@ -81,22 +66,22 @@ class Evaluation:
 
     @property
     def abstained(self) -> float:
-        return (self.confusion if self.tree.classes else self.residuals).abstained
+        return (self.confusion if self.model.classes else self.residuals).abstained
 
     @property
     def baseline(self) -> float:
         """The accuracy of training's most frequent class, or the RMSE of its mean."""
-        if not self.tree.classes:
+        if not self.model.classes:
             return self.residuals.baseline_rmse
         right = sum(
-            tally.sums.column(as_counts(tally.tree.nodes[0].stats).majority).sum()
+            tally.sums.column(int(tally.baseline_counts.argmax())).sum()
             for tally in self.tallies
         )
         return float(right / self.confusion.total)
 
     @cached_property
     def confusion(self) -> Confusion:
-        self.tree.require_classes("Accuracy")
+        self.model.require_classes("Accuracy")
         return Confusion.of(self.tallies)
 
     @property
@@ -117,14 +102,14 @@ class Evaluation:
 
     @cached_property
     def scores(self) -> Scores:
-        self.tree.require_classes("A probability")
+        self.model.require_classes("A probability")
         if self.named_class is not None:
             return Scores(self.tallies, self.named_class)
         return Scores(self.tallies, rarest(self.training_counts.tolist()))
 
     @property
     def positive(self) -> Label:
-        return self.tree.classes[self.scores.positive]
+        return self.model.classes[self.scores.positive]
 
     @property
     def auc(self) -> float | None:
@@ -149,10 +134,10 @@ class Evaluation:
 
     @cached_property
     def residuals(self) -> Residuals:
-        if self.tree.classes:
+        if self.model.classes:
             raise TreegenError(
-                "RMSE, MAE and R² are for numbers, and this tree predicts the class "
-                f"{self.tree.label!r}."
+                "RMSE, MAE and R² are for numbers, and this "
+                f"{self.model.noun} predicts the class {self.model.label!r}."
             )
         return Residuals(self.tallies)
 
@@ -167,20 +152,3 @@ class Evaluation:
     @property
     def r2(self) -> float | None:
         return self.residuals.r2
-
-    @property
-    def suggested(self) -> "Evaluation":
-        """The smallest of `sizes` within one standard error of the best."""
-        if self.aim is None:
-            raise TreegenError(
-                f"A size is suggested only with {option('sizes', True)}."
-            )
-        best = min(self.sizes, key=self.aim.loss)
-        most = self.aim.loss(best) + self.aim.measure(best).standard_error
-        return next(size for size in self.sizes if self.aim.loss(size) <= most)
-
-    def as_dict(self) -> dict[str, Any]:
-        return fields.as_dict(self)
-
-    def __repr__(self) -> str:
-        return report.as_text(self)

@@ -1,4 +1,4 @@
-"""Learning on some rows and testing on others."""
+"""`evaluate`: learning on some rows and testing on others."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -10,11 +10,14 @@ import numpy as np
 from treegen.advice import option
 from treegen.columns.names import find_class
 from treegen.errors import TreegenError
-from treegen.evaluation.plan import Plan, Splits
-from treegen.evaluation.result import Evaluation
-from treegen.evaluation.sizes import across_sizes
-from treegen.evaluation.tallies import Tally
-from treegen.evaluation.testing import tally_examples, tally_table
+from treegen.evaluation.held_out.folds import Folds, Plan
+from treegen.evaluation.held_out.result import Evaluation
+from treegen.evaluation.held_out.sizes import across_sizes
+from treegen.evaluation.tallying.sources import (
+    require_labels,
+    tally_examples,
+    tally_table,
+)
 from treegen.importers.loading import is_model_file, open_model
 from treegen.learn.compact.binned import Memo
 from treegen.learn.examples import check_task
@@ -23,10 +26,12 @@ from treegen.learn.monotone import check_monotone
 from treegen.learn.options import LearningOptions
 from treegen.parallel import parallel_map
 from treegen.tables.locations import reading_for_each
+from treegen.tables.scoring.tally import Tally
 from treegen.training.driver import read_examples
 from treegen.tree.decisions import decide
-from treegen.tree.ensemble import Ensemble
-from treegen.tree.model import Label, Tree, fitted_tree
+from treegen.tree.ensemble import Model
+from treegen.tree.model import fitted_tree
+from treegen.tree.predictor import Label
 
 # Folds of a larger table are learned in turn, as each holds a copy of the rows.
 _MOST_CELLS_SIDE_BY_SIDE = 5_000_000
@@ -63,23 +68,16 @@ def evaluate(
     if isinstance(source, str | PathLike) and is_model_file(source):
         source = open_model(source, on_note=on_note)
     source = fitted_tree(source)
-    if isinstance(source, Tree | Ensemble):
+    if isinstance(source, Model):
         _check_for_saved_tree(test, learning, sizes)
-        tree = decide(source, learning.threshold, learning.recall, learning.positive)
-        named = tree.positive
+        model = decide(source, learning.threshold, learning.recall, learning.positive)
+        named = model.positive
         if named is None:
-            named = _named_class(tree.classes, learning)
-        if isinstance(tree, Ensemble):
-            from treegen.evaluation.ensembles import tally_ensemble
-
-            tally = tally_ensemble(
-                tree, test, learning.label, reading, learning.weighing
-            )
-            return Evaluation(
-                "An ensemble, on a test table", [tally], named, ensemble=tree
-            )
-        tally = tally_table(tree, test, learning.label, reading, learning.weighing)
-        return Evaluation("A saved tree, on a test table", [tally], named)
+            named = _named_class(model.classes, learning)
+        label = model.label if learning.label is None else learning.label
+        tally = tally_table(model, test, reading, label, learning.weighing)
+        method = f"A saved {model.noun}, on a test table"
+        return Evaluation(method, [require_labels(tally)], named)
 
     own, reading = reading_for_each(source, test, reading)
     examples = read_examples(source, learning, own, order_by)
@@ -93,22 +91,25 @@ def evaluate(
         note = f", from a random {len(examples):,} of {examples.sampled_from:,} rows"
     if examples.weights is not None:
         examples = examples.take(np.flatnonzero(examples.weights))
-    splits = plan.splits(examples) if test is None else None
+    dealt = plan.deal(examples) if test is None else None
     memos: list[Memo | None] = [
-        {} if sizes else None for _ in range(splits.n_trees if splits else 1)
+        {} if sizes else None for _ in range(dealt.n_trees if dealt else 1)
     ]
 
     def trial(options: LearningOptions, progress: Progress) -> Evaluation:
-        if splits is not None:
-            tallies = _hold_out(splits, options, progress, memos)
-            return Evaluation(splits.method + note, tallies, named)
+        if dealt is not None:
+            tallies = _hold_out(dealt, options, progress, memos)
+            return Evaluation(dealt.method + note, tallies, named)
         tree = fit(examples, options, progress, memos[0])
-        tally = tally_table(tree, test, None, reading, options.weighing)
+        tally = require_labels(
+            tally_table(tree, test, reading, tree.label, options.weighing)
+        )
         return Evaluation(f"One tree{note}, on a test table", [tally], named)
 
-    if sizes:
-        return across_sizes(trial, learning, on_progress)
-    return trial(learning, on_progress)
+    if not sizes:
+        return trial(learning, on_progress)
+    usual, comparison = across_sizes(trial, learning, on_progress)
+    return Evaluation(usual.method, usual.tallies, named, comparison=comparison)
 
 
 def _check_for_saved_tree(test: Any, learning: LearningOptions, sizes: bool) -> None:
@@ -135,13 +136,13 @@ def _named_class(classes: tuple[Label, ...], learning: LearningOptions) -> int |
 
 
 def _hold_out(
-    splits: Splits,
+    dealt: Folds,
     options: LearningOptions,
     progress: Progress,
     memos: Sequence[Memo | None],
 ) -> list[Tally]:
-    examples = splits.examples
-    done, one_at_a_time = [0.0] * splits.n_trees, threading.Lock()
+    examples = dealt.examples
+    done, one_at_a_time = [0.0] * dealt.n_trees, threading.Lock()
 
     def tally(fold: int) -> Tally:
         def advance(share: float) -> None:
@@ -149,10 +150,10 @@ def _hold_out(
                 done[fold] = share
                 progress(sum(done) / len(done))
 
-        training, tested = splits.rows(fold)
+        training, tested = dealt.rows(fold)
         tree = fit(examples.take(training), options, advance, memos[fold])
         advance(1.0)
         return tally_examples(tree, examples.take(tested))
 
     small = len(examples) * len(examples.columns) <= _MOST_CELLS_SIDE_BY_SIDE
-    return parallel_map(tally, range(splits.n_trees), worthwhile=small)
+    return parallel_map(tally, range(dealt.n_trees), worthwhile=small)

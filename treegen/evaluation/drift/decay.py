@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation import shares
-from treegen.evaluation.confusion import Confusion
-from treegen.evaluation.estimates import wilson_interval
-from treegen.evaluation.residuals import Residuals
-from treegen.evaluation.scores import Ranked, Scores
-from treegen.evaluation.shares import Share
-from treegen.evaluation.shifts import Shift
-from treegen.evaluation.tallies import Tally
+from treegen.evaluation.drift import shares
+from treegen.evaluation.drift.shares import Share
+from treegen.evaluation.drift.shifts import Shift
+from treegen.evaluation.measures.confusion import Confusion
+from treegen.evaluation.measures.estimates import wilson_interval
+from treegen.evaluation.measures.residuals import Residuals
+from treegen.evaluation.measures.scores import Ranked, Scores
+from treegen.tables.scoring.tally import Tally
 from treegen.tree.class_weights import expected_rates
 from treegen.tree.model import Tree
 from treegen.tree.statistics import as_counts, as_moments
@@ -58,30 +58,30 @@ _FITS_WORSE = "the answers fit it clearly worse than in training"
 _RANKS_WORSE = "the answers rank the rows clearly worse than in training"
 
 
-def figures_of(tally: Tally) -> list[Figure]:
-    if tally.tree.classes:
-        found = [_accuracy(tally), _rate(tally), _auc(tally)]
+def figures_of(tree: Tree, tally: Tally) -> list[Figure]:
+    if tree.classes:
+        found = [_accuracy(tree, tally), _rate(tree, tally), _auc(tree, tally)]
     else:
-        numbers = _Numbers(tally)
+        numbers = _Numbers(tree, tally)
         found = [numbers.rmse(), numbers.mean(), numbers.correlation()]
     return [figure for figure in found if figure]
 
 
-def _accuracy(tally: Tally) -> Figure:
-    tree, z = tally.tree, math.sqrt(_DOUBTFUL_ROWS)
+def _accuracy(tree: Tree, tally: Tally) -> Figure:
+    z = math.sqrt(_DOUBTFUL_ROWS)
     total = tree.nodes[0].stats.rows or 1
     pairs = [(hits, n) for hits, n in leaf_hits(tree) if n]
     least = sum(n * wilson_interval(hits / n, n, z)[0] for hits, n in pairs) / total
     before, now = rows_right(tree) / total, Confusion.of([tally]).accuracy
     fell = now < least and shares.effect(before, now) >= shares.FAR
-    fault = _FITS_WORSE if fell and _beyond_chance(tally, least, now) else ""
+    fault = _FITS_WORSE if fell and _beyond_chance(tree, tally, least, now) else ""
     words = f"Accuracy is {percent(now)}, against {percent(before)} in training"
     return Figure("accuracy", now, before, words, fault)
 
 
-def _rate(tally: Tally) -> Figure:
+def _rate(tree: Tree, tally: Tally) -> Figure:
     """The share of the positive class, or of another whose share is at fault."""
-    tree, rows = tally.tree, tally.sums.sums()
+    rows = tally.sums.sums()
     reached = np.flatnonzero(rows)
     predicted = (rows[reached] @ expected_rates(tree, reached) / rows.sum()).tolist()
     seen = np.bincount(tally.sums.labels, tally.sums.amounts, len(tally.classes))
@@ -90,7 +90,7 @@ def _rate(tally: Tally) -> Figure:
     def is_off(label: int) -> bool:
         before, now = predicted[label], observed[label]
         low, high = sorted((before * (1 - now), now * (1 - before)))
-        return high >= _FAR_RATIO * low and _beyond_chance(tally, before, now)
+        return high >= _FAR_RATIO * low and _beyond_chance(tree, tally, before, now)
 
     labels = [_positive(tree), *range(len(tree.classes))]
     label = next(filter(is_off, labels), labels[0])
@@ -102,9 +102,9 @@ def _rate(tally: Tally) -> Figure:
     return Figure("rate", now, before, words, fault * is_off(label), "predicted")
 
 
-def _auc(tally: Tally) -> Figure | None:
+def _auc(tree: Tree, tally: Tally) -> Figure | None:
     """Of the positive class against the rest. None unless the rows have both."""
-    tree, label = tally.tree, _positive(tally.tree)
+    label = _positive(tree)
     (new,) = Scores([tally], label).ranked(label)
     leaves = np.flatnonzero(tree.node_is_leaf)
     stats = [as_counts(tree.nodes[at].stats) for at in leaves]
@@ -124,8 +124,8 @@ def _auc(tally: Tally) -> Figure | None:
 class _Numbers:
     """The figures of a regression tree."""
 
-    def __init__(self, tally: Tally) -> None:
-        self.tree, self.new = tally.tree, Residuals([tally])
+    def __init__(self, tree: Tree, tally: Tally) -> None:
+        self.tree, self.new = tree, Residuals([tally])
         leaves = np.flatnonzero(self.tree.node_is_leaf)
         stats = [as_moments(self.tree.nodes[at].stats) for at in leaves]
         rows, means, variances = np.array(
@@ -228,11 +228,11 @@ def _positive(tree: Tree) -> int:
     return rarest(list(as_counts(tree.nodes[0].stats).weights))
 
 
-def _beyond_chance(tally: Tally, before: float, now: float) -> bool:
+def _beyond_chance(tree: Tree, tally: Tally, before: float, now: float) -> bool:
     evidence = shares.evidence(
-        Share(before, tally.tree.origin.rows), Share(now, tally.size.effective_rows)
+        Share(before, tree.origin.rows), Share(now, tally.size.effective_rows)
     )
-    return evidence > shares.enough_evidence(tally.tree)
+    return evidence > shares.enough_evidence(tree)
 
 
 def _margin(tree: Tree) -> float:

@@ -1,0 +1,1 @@
+"""The cases that two trees answer differently: `treegen diff`."""

@@ -1,0 +1,1 @@
+"""Whether new rows still suit a tree: `treegen drift`."""

@@ -1,0 +1,1 @@
+"""Figures for a model on rows that it did not learn from: `treegen evaluate`."""

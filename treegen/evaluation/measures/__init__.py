@@ -1,0 +1,1 @@
+"""Accuracy, ranking, calibration and error, each computed from tallies."""
