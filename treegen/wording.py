@@ -29,11 +29,6 @@ def rounded(number: float, digits: int = 3) -> str:
     return f"{number:,.{digits}g}"
 
 
-def flag(keyword: str) -> str:
-    """A Python keyword as an option of the command line."""
-    return "--" + keyword.replace("_", "-")
-
-
 def percent(share: float | None, digits: int = 2) -> str:
     """Only the whole prints as 100, and only nothing as 0."""
     if share is None:

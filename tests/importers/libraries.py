@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from treegen.columns.frames import read_rows
 from treegen.tree.bins import find_bins
-from treegen.tree.interpreter import read_rows
 
 CITIES = ["Oslo", "it's", "Lima", "a b", "Rome", "Kyiv"]
 NUMBERS = ["age", "rate", "debt"]
@@ -124,7 +124,7 @@ def assert_matches(ensemble, model, frame, blanks=True):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         raw, linked = answers(model, rows)
-    interpreted = ensemble.interpret(*read_rows(ensemble, rows))
+    interpreted = ensemble.interpret(*read_rows(ensemble.columns, rows))
     if raw is not None:
         np.testing.assert_array_equal(ensemble.predict_raw(rows), raw)
         np.testing.assert_array_equal(interpreted.reshape(raw.shape), raw)

@@ -179,7 +179,7 @@ def test_finding_leaves_by_class_and_by_value(visit):
     assert page.inner_text("#found") == "2 of 2"
     page.fill("#search", "town 0")
     assert page.locator(".match .test").all_inner_texts() == [
-        "Region = town 0",
+        "Region = town 0 or missing",
         "Region != town 0",
     ]
     page.locator("#legend button").first.click()

@@ -30,14 +30,14 @@ def check_against(model: Model, source: Any, name: str, **reading: Any) -> Diffe
 
 def _compare(batch: Batch, name: str) -> tuple[Array, Array, Array]:
     """The model's answers, the column's, and whether each pair agrees."""
-    model, rows = batch.tree, batch.rows()
+    model, rows = batch.model, batch.rows()
     labels, recorded = batch.labels(name)
     if not model.classes:
         own = model.predict(rows).astype(float)
         return own, recorded, _are_close(own, recorded)
     if len(model.classes) == 2 and _are_shares(labels[2:]):
         own = model.predict_proba(rows)[:, 1]
-        _, recorded = replace(batch, tree=replace(model, classes=())).labels(name)
+        _, recorded = replace(batch, model=replace(model, classes=())).labels(name)
         return own, recorded, _are_close(own, recorded)
     own, recorded = model.predict(rows), np.array([*labels, None], object)[recorded]
     return own, recorded, own == recorded
