@@ -52,7 +52,7 @@ def test_evaluate_gives_scikit_learn_s_figures(files):
     assert found["accuracy"] == pytest.approx(np.mean(truth == (shares > 0.5)))
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(truth, shares))
     assert found["log_loss"] == pytest.approx(metrics.log_loss(truth, shares))
-    assert "An ensemble" in run(*arguments).stdout
+    assert "A saved ensemble" in run(*arguments).stdout
     (model, frame), target = example("poisson"), table()[1]
     result = treegen.evaluate(import_model(model), frame.assign(label=target))
     assert result.r2 == pytest.approx(metrics.r2_score(target, model.predict(frame)))

@@ -45,7 +45,7 @@ def test_sharing_work_between_sizes_changes_no_tree(aim):
     for size in found.sizes:
         limit = {"max_leaves": size.max_leaves}
         alone = treegen.evaluate(frame, train_ratio=0.8, **limit, **options)
-        assert size.model == alone.tree
+        assert size.model == alone.model
 
 
 def test_limits_rise_past_some_that_change_nothing():
