@@ -100,7 +100,10 @@ def test_the_options_of_format_2_become_fields_and_give_the_same_header():
         (lambda text: text[:200], "damaged"),
         (lambda text: text.replace('"version": 3', '"version": 4'), "newer treegen"),
         (lambda text: text.replace("treegen-tree", "other"), "not a saved tree"),
-        (lambda text: text.replace('"nodes"', '"knots"'), "lacks the field 'nodes'"),
+        (
+            lambda text: text.replace('"nodes"', '"knots"'),
+            "missing required field `nodes`",
+        ),
         (
             lambda text: text.replace('"children": [1,', '"children": [0,'),
             "out of place",

@@ -13,7 +13,7 @@ from treegen.columns.cells import spell
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
 from treegen.tree.simplify import simplify
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 
 # Enters each row, and returns the node at which the lit path ends with the answer.
 ENTER = """rows => rows.map(row => {
@@ -47,13 +47,13 @@ def typed(column, value):
         return "" if value is None else repr(max(min(value, 1e308), -1e308))
     if value is None:
         return "(missing)"
-    return plain(value) if spell(value) in column.values else "(a new value)"
+    return printable(value) if spell(value) in column.values else "(a new value)"
 
 
 def assert_agrees(page, tree, rows):
     shown = simplify(tree)
     entries = [[typed(c, row[c.name]) for c in shown.columns] for row in rows]
-    answers = [None if a is None else plain(a) for a in tree.predict(rows).tolist()]
+    answers = [None if a is None else printable(a) for a in tree.predict(rows).tolist()]
     expected = zip(shown.apply(rows).tolist(), answers, strict=True)
     assert page.evaluate(ENTER, entries) == [list(pair) for pair in expected]
 
@@ -90,7 +90,7 @@ def test_names_and_values_stay_text(visit):
     rows = [dict.fromkeys(AWKWARD, text) for text in AWKWARD]
     assert_agrees(page, tree, rows)
     assert page.inner_text("h1") == page.title() == AWKWARD[0]
-    names = list(map(plain, AWKWARD))
+    names = list(map(printable, AWKWARD))
     assert page.locator("#legend bdi").all_text_contents() == names
     assert page.locator("#row label > bdi").all_text_contents() == names
     assert page.text_content("#python pre") == treegen.generate(tree, "python")

@@ -17,7 +17,7 @@ from treegen.learn.objective import objective_for
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
 from treegen.training.driver import read_examples
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import aligned, counted, percent, rounded
 
 
@@ -52,20 +52,20 @@ class Ranking:
         )
 
     def __repr__(self) -> str:
-        start = f"Entropy of {plain(self.label)}: {self.entropy or 0:.4f} bits"
+        start = f"Entropy of {printable(self.label)}: {self.entropy or 0:.4f} bits"
         formats: dict[str, Callable[[Any], str]] = dict.fromkeys(
             ("gain", "split_information", "gain_ratio"), "{:.4f}".format
         )
         if self.variance is not None:
             deviation = rounded(math.sqrt(self.variance), 4)
-            start = f"Standard deviation of {plain(self.label)}: {deviation}"
+            start = f"Standard deviation of {printable(self.label)}: {deviation}"
             formats = {"variance_explained": percent, "groups": "{:,}".format}
         table = [
             ("Column", "Kind", *(n.replace("_", " ").capitalize() for n in formats))
         ]
         for score in self.columns:
             figures = (text(getattr(score, name)) for name, text in formats.items())
-            table.append((plain(score.name), score.kind, *figures))
+            table.append((printable(score.name), score.kind, *figures))
         return f"{start}, over {counted(self.rows)}.\n\n{aligned(table, (0, 1))}"
 
 

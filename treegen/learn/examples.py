@@ -14,7 +14,7 @@ from treegen.tables.weighing import SampleSize
 
 
 def prepare(examples: Examples, options: LearningOptions) -> Examples:
-    """Without the rows that weigh nothing, and the categories that no row has."""
+    """Drop the rows that weigh nothing, and the categories that no row has."""
     check_task(examples, options)
     if examples.weights is not None and not examples.weights.all():
         examples = examples.take(np.flatnonzero(examples.weights))

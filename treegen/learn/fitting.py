@@ -34,7 +34,7 @@ def fit(
     progress: Progress | None = None,
     memo: Memo | None = None,
 ) -> Tree:
-    """Learn from exactly these rows: a category that none of them has is unseen.
+    """Learn a tree. A category that none of these rows has counts as unseen.
 
     Calls that differ only in `max_leaves` can share a `memo`, which starts empty.
     """
@@ -73,7 +73,7 @@ def _learn(
 
 
 def finished(tree: Tree, options: LearningOptions, ranges: LabelRanges) -> Tree:
-    """The last steps for any tree, wherever its rows were counted."""
+    """Apply `--monotone`, round the answers, simplify, and choose the labels."""
     if not tree.classes:
         tree = true_to_labels(tree, ranges)
     if options.monotone:

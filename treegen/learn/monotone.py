@@ -79,7 +79,7 @@ def directions_of(
 
 
 def make_monotone(tree: Tree, options: LearningOptions) -> Tree:
-    """Leaves that are out of order get their mean number, or mean probabilities."""
+    """Give leaves that are out of order their mean number, or mean probabilities."""
     ways = directions_of(tree.columns, tree.classes, options).tolist()
     if len(tree.classes) == 1 or not any(ways):
         return tree
@@ -97,9 +97,10 @@ def make_monotone(tree: Tree, options: LearningOptions) -> Tree:
 
 
 def _leaves_below(tree: Tree, ways: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
-    """Each leaf with those that may not exceed it, which all come before it.
+    """Each leaf, with the leaves whose answers must not be higher than its own.
 
-    Those are the leaves that a row of it can reach by a change in one column.
+    Those are the ones that its rows can reach by a change in one constrained column.
+    They are all yielded before it.
     """
     region_of = {at: region for at, region in regions(tree) if tree.node_is_leaf[at]}
     # A node, and the constrained splits above it that have it on their higher side.

@@ -71,7 +71,7 @@ class Objective(ABC):
 
     @abstractmethod
     def impurity(self, totals: Floats) -> Floats:
-        """For each row of totals: the quantity of which a split's gain is the drop."""
+        """The impurity of each row of totals. A split's gain is the drop in it."""
 
     @abstractmethod
     def row_losses(self, trees: Fitted) -> RowLosses: ...
@@ -197,7 +197,7 @@ class LogLoss(ClassObjective):
         return logs[1:] - logs[0] if len(logs) == 2 else logs
 
     def shares(self, scores: Floats) -> Floats:
-        """From scores to probabilities. Both have a column for each example."""
+        """The probabilities for these scores. Both have a column for each example."""
         present = self.class_rows > 0
         odds = np.zeros((self.n_totals, scores.shape[1]))
         if len(scores) < present.sum():
@@ -213,7 +213,7 @@ class LogLoss(ClassObjective):
 
 
 def answers_of(totals: Entries) -> list[ClassAnswer]:
-    """One for each node's totals or probabilities. The first class wins a tie."""
+    """An answer for each node, from its totals. The first class wins a tie."""
     most = totals.maxima()[totals.nodes]
     leads = totals.amounts >= most * (1 - 1e-12)
     even = totals._replace(amounts=np.where(leads, most, totals.amounts))

@@ -1,4 +1,4 @@
-"""A leaf's probabilities on new rows, which its own few rows estimate poorly."""
+"""Estimating each leaf's probabilities for new rows, which its own rows do poorly."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -45,7 +45,7 @@ def estimate_probabilities(
 
 
 def rounded(shares: Floats) -> Floats:
-    """Short numbers that add up to 1. The largest takes up the difference."""
+    """Round each row of shares, and adjust its largest so that they add up to 1."""
     whole = 10**settings.PROBABILITY_DIGITS
     parts = np.floor(shares / shares.sum(axis=1, keepdims=True) * whole + 1e-6)
     parts[np.arange(len(parts)), shares.argmax(axis=1)] += whole - parts.sum(axis=1)
@@ -53,7 +53,7 @@ def rounded(shares: Floats) -> Floats:
 
 
 def _generations(drafts: list[Draft]) -> list[_Generation]:
-    """From the root's children down."""
+    """The nodes of each depth with their parents, from the root's children down."""
     position = {draft: at for at, draft in enumerate(drafts)}
     levels = levels_of([[position[child] for child in d.children] for d in drafts])
     return [
@@ -86,7 +86,7 @@ def _shrunk(
 
 
 def _trust(own: Floats, rows: Floats, prior: Floats) -> Floats:
-    """The rows that each prior counts as: few, where the real rows refute it."""
+    """How many rows each prior counts as. It is few where the real rows disagree."""
     misfit = (
         rows
         * ((own - prior) ** 2 / (prior + own + 1e-9)).sum(axis=1, keepdims=True)

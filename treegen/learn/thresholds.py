@@ -39,7 +39,7 @@ def at_value(column: Column, low: float, high: float) -> float:
 
 
 def _date_between(low: int, high: int) -> float:
-    """The second before the roundest moment after `low` and not after `high`."""
+    """One second before the roundest time in the gap: a midnight, else an hour, etc."""
     for step in _DATE_STEPS:
         first, last = low // step + 1, high // step
         if first <= last:

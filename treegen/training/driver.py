@@ -6,7 +6,7 @@ from typing import Any
 from treegen.learn.fitting import Progress, fit, with_blank_shares
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
-from treegen.training.opening import open_examples
+from treegen.training.sources import open_examples
 from treegen.training.summary import summarise
 from treegen.tree.model import Tree
 
@@ -30,7 +30,7 @@ def train(
         if isinstance(opened, Examples):
             examples, tree, ending = opened, fit(opened, learning, progress), ""
         else:
-            from treegen.training.large.rounds import learn_large
+            from treegen.training.large.learner import learn_large
 
             examples, tree = None, learn_large(opened, learning, progress)
             tree = with_blank_shares(tree, opened.blank_shares)

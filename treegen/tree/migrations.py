@@ -7,8 +7,8 @@ from typing import Any
 Document = dict[str, Any]
 
 
-def migrate(document: Document, version: int, newest: int) -> Document:
-    if version < 1:
+def migrate(document: Document, version: Any, newest: int) -> Document:
+    if type(version) is not int or version < 1:
         raise ValueError(f"there is no format version {version}")
     for step in range(version, newest):
         document = _FROM_VERSION[step](document)

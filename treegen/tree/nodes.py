@@ -32,7 +32,7 @@ class ThresholdSplit:
 
     @property
     def tests_only_missing(self) -> bool:
-        """Every value is at most infinity, so only a missing one can go right."""
+        """With an infinite threshold, only a missing value takes the second child."""
         return self.threshold == math.inf
 
 

@@ -51,7 +51,7 @@ def compacted(values: Sequence[float]) -> PerClass:
 
 
 def held(values: PerClass) -> tuple[Sequence[int], Sequence[float]]:
-    """Positions and their numbers. All that are left out are zero."""
+    """The positions that are stored, and their numbers. All others are zero."""
     if isinstance(values, Sparse):
         return values.labels, values.amounts
     return range(len(values)), values

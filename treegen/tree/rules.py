@@ -82,7 +82,7 @@ def named_routes(tree: Tree) -> list[dict[int, Named]]:
 
 
 def usual_route(tree: Tree) -> str:
-    """The note that makes brief rules whole. Empty if they leave nothing out."""
+    """A note on the blanks and unseen values that brief rules omit, if any."""
     kinds = {column.kind for column in tree.columns}
     cells = ["a missing value"] * any(not c.blank_share for c in tree.columns)
     cells += ["an unseen category"] * (Kind.CATEGORY in kinds and not tree.abstains)

@@ -28,7 +28,7 @@ def simplify(
 
 
 def whole(answer: Answer) -> Answer:
-    """The key that merges only leaves with equal probabilities too."""
+    """A `key` for `simplify` under which leaves with other probabilities stay apart."""
     return answer
 
 

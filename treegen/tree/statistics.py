@@ -57,7 +57,7 @@ class Moments:
         return self.rows * self.variance
 
     def __add__(self, other: "Stats") -> "Moments":
-        """Works from the gap between the means, so that large labels lose no digits."""
+        """It uses the gap between the means, so that large labels lose no digits."""
         assert isinstance(other, Moments)
         rows, gap = self.rows + other.rows, other.mean - self.mean
         share = other.rows / rows if rows else 0.0

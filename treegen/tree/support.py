@@ -56,8 +56,10 @@ def training_rmse(tree: Tree) -> float:
 
 
 class Support:
-    """Counts errors, unless they would mislead: beside a rare class, or beside a label
-    that weights or a threshold put ahead of a leaf's commonest. There it gives a rate.
+    """Describes a leaf's training rows: their number, and their errors or a rate.
+
+    It gives a rate where a count of errors would mislead. That is where one class is
+    rare, and where a leaf's label is not the commonest among its rows.
     """
 
     def __init__(self, tree: Tree, errors: Callable[[float], str]) -> None:

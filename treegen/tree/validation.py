@@ -21,25 +21,24 @@ _FIRST_SECOND, _LAST_SECOND = to_seconds(datetime.min), to_seconds(datetime.max)
 _LARGEST_SUM = 1e37
 
 
-def validate(tree: Model) -> None:
+def validate(model: Model) -> None:
     """Raise ValueError with the first rule that the tree or ensemble breaks."""
-    _need(tree.unseen in ("fallback", "abstain"), "its unseen rule is unknown")
-    _need(len(set(map(type, tree.classes))) <= 1, "its classes are not of one type")
-    _need(_distinct(tree.classes), "a class is listed twice")
-    _need(_distinct(tuple(c.name for c in tree.columns)), "two columns share a name")
-    _need(0 <= tree.origin.rows < 2**63, "its number of rows is out of range")
+    _need(len(set(map(type, model.classes))) <= 1, "its classes are not of one type")
+    _need(_distinct(model.classes), "a class is listed twice")
+    _need(_distinct(tuple(c.name for c in model.columns)), "two columns share a name")
+    _need(0 <= model.origin.rows < 2**63, "its number of rows is out of range")
     _need(
-        tree.positive in (None, *range(len(tree.classes))),
+        model.positive in (None, *range(len(model.classes))),
         "its positive class is not one of its classes",
     )
-    for column in tree.columns:
+    for column in model.columns:
         _check_column(column)
-    if isinstance(tree, Ensemble):
-        _check_ensemble(tree)
-        tested = set().union(*[_check_nodes(t, tree.width) for t in tree.trees])
+    if isinstance(model, Ensemble):
+        _check_ensemble(model)
+        tested = set().union(*[_check_nodes(t, model.width) for t in model.trees])
     else:
-        tested = _check_nodes(tree, 1)
-    _need(len(tested) == len(tree.columns), "it lists a column that no node tests")
+        tested = _check_nodes(model, 1)
+    _need(len(tested) == len(model.columns), "it lists a column that no node tests")
 
 
 def _check_ensemble(model: Ensemble) -> None:

@@ -4,13 +4,14 @@ Each node is a card, with a tag before it that says which values lead there. Tag
 card are laid out as one piece, so no text can overlap.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import accumulate
 
 from treegen.tree.model import Tree
 from treegen.views.colours import tint
 from treegen.views.lettering import text_width, wrap, wrap_list
-from treegen.views.outline import Item, legend, outline, plain, size_of
+from treegen.views.outline import Item, legend, outline, printable, size_of
 from treegen.views.placement import spread
 from treegen.views.shapes import (
     MUTED,
@@ -75,7 +76,7 @@ def draw(tree: Tree, title: str, note: str, depth: int | None) -> Picture:
     starts, turns = _levels(pieces, centres, 1 - across)
     width, height = (starts[-1], breadth) if across else (breadth, starts[-1])
 
-    picture = Picture(title or f"Decision tree for {plain(tree.label)}")
+    picture = Picture(title or f"Decision tree for {printable(tree.label)}")
     picture.width = max(width, _LEAST_WIDTH) + 2 * _MARGIN
     top = _draw_heading(picture, tree, title, note, pieces) + 22
     left = (picture.width - width) / 2
@@ -174,7 +175,7 @@ def _draw_heading(
     top = picture.write(_MARGIN, _MARGIN - 6, lines, _TITLE)
     top = picture.write(_MARGIN, top, wrap(size_of(tree), _NOTE, room), _NOTE)
     if note:
-        top = picture.write(_MARGIN, top, wrap(note, _NOTE, room), _NOTE)
+        top = picture.write(_MARGIN, top, wrap(note, _NOTE, room, math.inf), _NOTE)
 
     keys: list[tuple[Box, str, Font]] = []
     for colour, meaning, remark in legend(tree, _CLASSES_IN_LEGEND):

@@ -24,12 +24,12 @@ def has_glyph(letter: str) -> bool:
     return bool(_face(False).get_char_index(ord(letter)))
 
 
-def wrap(text: str, font: Font, width: float) -> list[str]:
-    """A few lines that each fit, with an ellipsis if they cannot hold it all."""
+def wrap(text: str, font: Font, width: float, most: float = _MOST_LINES) -> list[str]:
+    """At `most` so many lines that each fit, with an ellipsis if text is left."""
     lines: list[str] = []
-    while text and len(lines) < _MOST_LINES:
+    while text and len(lines) < most:
         end = _fitting(text, font, width)
-        if end < len(text) and len(lines) == _MOST_LINES - 1:
+        if end < len(text) and len(lines) == most - 1:
             return [*lines, text[: end - 1] + "…"]
         if end < len(text):
             pause = max(text.rfind(mark, 0, end) for mark in " _-/") + 1

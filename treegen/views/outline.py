@@ -147,7 +147,7 @@ def leaf_details(tree: Tree) -> Callable[[Leaf], str]:
         if isinstance(answer, ClassAnswer) and answer.probabilities:
             label = answer.label if support.rare is None else support.rare
             share = percent(answer.probabilities[label], 1)
-            return f"probability of {plain(tree.classes[label])} {share}"
+            return f"probability of {printable(tree.classes[label])} {share}"
         words = support.detail(leaf)
         return words if words.isprintable() else repr(words)[1:-1]
 
@@ -160,12 +160,12 @@ def _wrong(errors: float) -> str:
 
 def _heading(tree: Tree, node: Node) -> str:
     if isinstance(node, Leaf):
-        return plain(tree.prediction(node))
-    return plain(tree.columns[node.column].name)
+        return printable(tree.prediction(node))
+    return printable(tree.columns[node.column].name)
 
 
-def plain(value: Prediction) -> str:
-    """A name that stands by itself, in quotes only if some of it would not show."""
+def printable(value: Prediction) -> str:
+    """A name or an answer as text, in quotes only if some of it would not show."""
     text = spell(value)
     if isinstance(value, float):
         # A learned answer is short already, and is shown as the code gives it.
@@ -182,11 +182,11 @@ def legend(tree: Tree, most: int | None = None) -> list[tuple[str, str, str]]:
         if scale.low == scale.high:
             return []
         ends = (0, scale.low, "lowest"), (1, scale.high, "highest")
-        return [(scale_colour(at), plain(end), note) for at, end, note in ends]
+        return [(scale_colour(at), printable(end), note) for at, end, note in ends]
     totals = stats.weights
     frequent = sorted(range(len(totals)), key=lambda label: -totals[label])[:most]
     return [
-        (class_colour(label), plain(tree.classes[label]), amount(totals[label]))
+        (class_colour(label), printable(tree.classes[label]), amount(totals[label]))
         for label in sorted(frequent)
     ]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from treegen.tree.model import Tree
 from treegen.tree.statistics import Moments, as_counts
 from treegen.tree.support import reported_class, rows_right, training_rmse
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.views.segments import segments
 from treegen.wording import amount, percent, rounded
 
@@ -24,11 +24,11 @@ class Risks(NamedTuple):
 
 def purpose(tree: Tree, columns: Sequence[str]) -> str:
     """`columns` are those that the tree tests, the most important first."""
-    answers = _listed([plain(label) for label in tree.classes], "or") or "a number"
-    start = f"Predicts {plain(tree.label)} ({answers})"
+    answers = _listed([printable(label) for label in tree.classes], "or") or "a number"
+    start = f"Predicts {printable(tree.label)} ({answers})"
     if not columns:
         return f"{start}, with the same answer for every row."
-    return f"{start} from {_listed([plain(name) for name in columns], 'and')}."
+    return f"{start} from {_listed([printable(name) for name in columns], 'and')}."
 
 
 def training_fit(tree: Tree) -> str:
@@ -48,7 +48,7 @@ def training_fit(tree: Tree) -> str:
     return (
         f"Training accuracy: {about}{percent(right / total.rows, 1)}, against "
         f"{percent(total.weights[total.majority] / total.rows, 1)} for always "
-        f"answering {plain(tree.classes[total.majority])}."
+        f"answering {printable(tree.classes[total.majority])}."
     )
 
 
@@ -68,7 +68,7 @@ def risks(tree: Tree) -> Risks | None:
         for segment, so_far in zip(table[:_SEGMENTS_LISTED], caught, strict=False)
     ]
     average = percent(caught[-1] / tree.nodes[0].stats.rows, 1)
-    return Risks(plain(tree.classes[label]), average, rows, len(table) - len(rows))
+    return Risks(printable(tree.classes[label]), average, rows, len(table) - len(rows))
 
 
 def _listed(names: Sequence[str], last_word: str) -> str:

@@ -14,7 +14,7 @@ from treegen.tree.regions import Subset, regions
 from treegen.tree.rules import node_conditions, shorter_list
 from treegen.tree.statistics import Moments, Stats
 from treegen.views.importance import importances
-from treegen.views.outline import Item, legend, outline, plain, size_of
+from treegen.views.outline import Item, legend, outline, printable, size_of
 from treegen.views.overview import purpose, risks, training_fit
 from treegen.wording import amount, percent
 
@@ -31,7 +31,7 @@ def page(
     sql_options = {"dialect": dialect, "select_from": "your_table" if proba else None}
     return render(
         "report/page.html.j2",
-        title=title or plain(shown.label),
+        title=title or printable(shown.label),
         purpose=purpose(shown, list(shares)),
         fit=training_fit(shown),
         facts=[size_of(shown), *filter(None, [shown.origin.source])],
@@ -40,14 +40,14 @@ def page(
         has_classes=bool(shown.classes),
         risks=risks(learned),
         importances=[
-            (plain(n), share, percent(share, 1)) for n, share in shares.items()
+            (printable(n), share, percent(share, 1)) for n, share in shares.items()
         ],
         listings={
             "Python": _listing(learned, "python", proba),
             "SQL": _listing(learned, "sql", proba, **sql_options),
         },
         data={
-            "label": plain(shown.label),
+            "label": printable(shown.label),
             "abstains": shown.abstains,
             "columns": [_column(shown, at) for at in range(len(shown.columns))],
             "nodes": nodes,
@@ -67,7 +67,7 @@ def _listing(tree: Tree, target: str, proba: bool, **options: Any) -> dict[str, 
 
 def _column(tree: Tree, at: int) -> dict[str, Any]:
     column = tree.columns[at]
-    fields: dict[str, Any] = {"name": plain(column.name), "kind": column.kind}
+    fields: dict[str, Any] = {"name": printable(column.name), "kind": column.kind}
     if column.kind.is_ordered:
         fields["markers"] = column.missing_numbers
     if column.kind is Kind.DATE:
@@ -93,13 +93,18 @@ def _choices(tree: Tree, at: int) -> list[tuple[str, float]]:
         if isinstance(test, Subset)
         for value in shorter_list(column, test.codes)[0]
     }
-    choices = [(plain(v), read_cell(column, v)) for v in column.values if v in named]
+    choices = [
+        (printable(v), read_cell(column, v)) for v in column.values if v in named
+    ]
     others = [read_cell(column, v) for v in column.values if v not in named]
     return choices + [("(another known value)", code) for code in others[:1]]
 
 
 def _nodes(tree: Tree, numbers: dict[str, int]) -> list[dict[str, Any]]:
-    """Rules repeat their conditions, so each is a number, entered in `numbers`."""
+    """The nodes for the page's script.
+
+    Rules repeat their conditions, so each is stored once, and numbered in `numbers`.
+    """
     rules = node_conditions(tree, brief=True)
     return [
         {
@@ -117,9 +122,9 @@ def _nodes(tree: Tree, numbers: dict[str, int]) -> list[dict[str, Any]]:
 
 def _detail(tree: Tree, stats: Stats) -> list[str]:
     if isinstance(stats, Moments):
-        return [f"mean {plain(stats.mean)}"]
+        return [f"mean {printable(stats.mean)}"]
     present = sorted(stats.present(), key=lambda pair: -pair[1])
-    return [f"{plain(tree.classes[at])} ({amount(rows)})" for at, rows in present]
+    return [f"{printable(tree.classes[at])} ({amount(rows)})" for at, rows in present]
 
 
 def _codes(item: Item) -> dict[str, Any]:

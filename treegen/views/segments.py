@@ -18,7 +18,7 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.rules import node_rules
 from treegen.tree.statistics import Moments, as_counts
 from treegen.tree.support import reported_class
-from treegen.views.outline import plain, routes_note
+from treegen.views.outline import printable, routes_note
 
 Segment = dict[str, Any]
 
@@ -87,7 +87,7 @@ def as_workbook(tree: Tree, title: str) -> bytes:
     about.column_dimensions["A"].width = _RULE_WIDTH
     notes = (
         title,
-        f"Predicts {plain(tree.label)}.",
+        f"Predicts {printable(tree.label)}.",
         _meanings(tree),
         routes_note(tree),
     )
@@ -106,7 +106,7 @@ def _cell(name: str, value: Any) -> str:
         return ""
     is_figure = name in _NUMBER_FORMATS or name == "deviation"
     text = spell(float(f"{value:.6g}") if is_figure else value)
-    return text if text.isprintable() else plain(text)
+    return text if text.isprintable() else printable(text)
 
 
 def _fill(cell: Any, value: Any) -> Any:
@@ -116,7 +116,7 @@ def _fill(cell: Any, value: Any) -> Any:
             cell.value = value
             return cell
         value = str(value)
-    text = sheet_text(value if value.isprintable() else plain(value))
+    text = sheet_text(value if value.isprintable() else printable(value))
     if len(text) > CELL_CHARACTERS:
         raise TreegenError(
             f"A rule has more than the {CELL_CHARACTERS:,} characters that a cell of a "

@@ -9,6 +9,7 @@ from treegen.tree.ensemble import Ensemble
 from treegen.tree.model import Tree
 from treegen.tree.simplify import simplify
 from treegen.views.importance import importances
+from treegen.views.outline import printable
 from treegen.wording import aligned, percent
 
 
@@ -17,18 +18,18 @@ def summary(ensemble: Ensemble, title: str = "") -> str:
         f"one of {list_names(ensemble.classes)}" if ensemble.classes else "a number"
     )
     facts = [
-        ("Predicts", f"{_printable(ensemble.label)}: {classes}"),
-        ("Source", _printable(ensemble.origin.source)),
+        ("Predicts", f"{printable(ensemble.label)}: {classes}"),
+        ("Source", printable(ensemble.origin.source)),
         ("Size", ensemble.size),
         ("Depth", f"up to {max(tree.depth for tree in ensemble.trees)}"),
         ("Link", ensemble.link.value),
     ]
     kinds = {column.name: column.kind.value for column in ensemble.columns}
     shares = importances(*ensemble.one_value_per_leaf().trees).items()
-    table = [(_printable(name), kinds[name], percent(x, 1)) for name, x in shares]
+    table = [(printable(name), kinds[name], percent(x, 1)) for name, x in shares]
     return "\n".join(
         [
-            *[f"{_printable(title)}\n"] * bool(title),
+            *[f"{printable(title)}\n"] * bool(title),
             aligned(facts, (0, 1)),
             aligned([("Column", "Kind", "Importance"), *table], (0, 1))
             + "Importance is a column's share of the spread of the leaves' values.\n",
@@ -46,7 +47,3 @@ def member_tree(ensemble: Ensemble, number: object) -> Tree:
     return simplify(
         ensemble.one_value_per_leaf().trees[int(number) * ensemble.width - 1]
     )
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)

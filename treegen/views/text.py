@@ -14,7 +14,7 @@ from treegen.views.outline import (
     Item,
     leaf_details,
     outline,
-    plain,
+    printable,
 )
 from treegen.wording import counted, percent
 
@@ -27,7 +27,7 @@ def indented(tree: Tree, title: str, note: str, depth: int | None) -> str:
     last = {item.children[-1] for item in items if item.children}
     lines, margins = [], [""]
     for at, item in enumerate(items):
-        line = plain(tree.label)
+        line = printable(tree.label)
         if item.branch is not None:
             del margins[item.depth :]
             line = margins[-1] + ("└─ " if at in last else "├─ ") + item.branch.test
@@ -47,7 +47,7 @@ def rules(tree: Tree, title: str, note: str) -> str:
     for leaf, parts in sorted(leaves, key=lambda pair: -pair[0].stats.rows):
         test = f"if {' and '.join(parts)} then" if parts else "always"
         value = tree.prediction(leaf)
-        said = plain(value) if isinstance(value, float) else quoted(value)
+        said = printable(value) if isinstance(value, float) else quoted(value)
         figures = _figures(leaf, total, detail(leaf))
         lines.append(f"{test} {quoted(tree.label)} = {said}  [{figures}]")
     return _page(title, "\n".join(lines), note)

@@ -19,7 +19,7 @@ from treegen.tree.predictor import Prediction
 from treegen.tree.regions import Interval, Region, regions
 from treegen.tree.rules import condition, node_rules
 from treegen.tree.storage import as_tree
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import aligned, counted, decimal, percent
 
 _CASES_LISTED = 30
@@ -215,6 +215,6 @@ def _spelled(answer: Prediction | None, shares: dict[str, float] | None) -> str:
         return "(none)"
     if isinstance(answer, float):
         return decimal(answer)
-    return plain(answer) + (
+    return printable(answer) + (
         f" {percent(shares.get(spell(answer), 0))}" if shares else ""
     )

@@ -21,7 +21,7 @@ from treegen.tree.class_weights import expected_rates
 from treegen.tree.model import Tree
 from treegen.tree.statistics import as_counts, as_moments
 from treegen.tree.support import leaf_hits, rarest, rows_right
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import percent, rounded
 
 # New rows fare worse than training rows. Each leaf's error is raised as if it had this
@@ -94,7 +94,11 @@ def _rate(tree: Tree, tally: Tally) -> Figure:
 
     labels = [_positive(tree), *range(len(tree.classes))]
     label = next(filter(is_off, labels), labels[0])
-    name, before, now = plain(tree.classes[label]), predicted[label], observed[label]
+    name, before, now = (
+        printable(tree.classes[label]),
+        predicted[label],
+        observed[label],
+    )
     words = (
         f"{percent(now)} of the rows are {name}, against {percent(before)} predicted"
     )

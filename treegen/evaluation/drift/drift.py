@@ -22,7 +22,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.rules import node_rules
 from treegen.tree.storage import as_tree
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import aligned, counted, percent, rounded
 
 _SEGMENTS_LISTED = 10
@@ -84,15 +84,16 @@ class Drift:
         shares: dict[Any, Floats] = defaultdict(lambda: np.zeros(2))
         for each in self.segments:
             shares[each["answer"]] += [each[time] for time in times]
-        # Of two answers, which move alike, the rarer says more.
+        # With two classes both shares move equally far, and the rarer one is shown.
         answer = max(shares, key=lambda a: (round(np.ptp(shares[a]), 9), -shares[a][1]))
         now, before = map(percent, shares[answer])
-        return f"The answer is {plain(answer)} for {now}, against {before} in training."
+        name = printable(answer)
+        return f"The answer is {name} for {now}, against {before} in training."
 
     def _columns(self) -> str:
         keys = ("training_blank", "blank", "unseen")
         table = [
-            (plain(column["name"]), *(percent(column[key], 1) for key in keys))
+            (printable(column["name"]), *(percent(column[key], 1) for key in keys))
             for column in self.columns
         ]
         heading = ("Column", "Blank in training", "Blank now", "Unseen now")
@@ -107,7 +108,7 @@ class Drift:
                 str(each["segment"]),
                 percent(each["training"], 1),
                 percent(each["now"], 1),
-                plain(each["answer"]),
+                printable(each["answer"]),
                 each["rule"],
             )
             for each in ranked[:_SEGMENTS_LISTED]

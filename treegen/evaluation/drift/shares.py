@@ -21,7 +21,7 @@ class Share(NamedTuple):
 
 
 def evidence_of_shift(tree: Tree, before: Share, now: Share) -> float:
-    """0 if there is too little."""
+    """The evidence that a share has moved, or 0 if there is too little."""
     if effect(before.value, now.value) < FAR:
         return 0.0
     found = evidence(before, now)
@@ -47,6 +47,9 @@ def evidence(first: Share, second: Share) -> float:
 
 
 def enough_evidence(tree: Tree) -> float:
-    """Chance gives evidence of x less often than e to the -x, in any one test."""
+    """The evidence that any of a table's tests reaches by chance only once in 100.
+
+    In one test, chance gives evidence of x with a probability below e to the -x.
+    """
     n_tests = len(tree.nodes) + len(tree.columns) + len(tree.classes)
     return math.log(n_tests / _CHANCE)

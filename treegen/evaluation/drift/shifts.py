@@ -47,7 +47,7 @@ class _Branch(NamedTuple):
 
 
 def find_shifts(tree: Tree, tally: Tally, *, by_split: bool) -> list[Shift]:
-    """At most one for each column."""
+    """The shifts in the tree's columns, at most one for each."""
     if not tally.size.weight:
         return []
     found = {shift.column: shift for shift in _in_columns(tree, tally)}
@@ -58,7 +58,7 @@ def find_shifts(tree: Tree, tally: Tally, *, by_split: bool) -> list[Shift]:
 
 
 def gross_shifts(tally: Tally) -> list[Shift]:
-    """Those that `predict` mentions. It reports unseen values in its own way."""
+    """The large shifts, which `predict` mentions. It reports unseen values itself."""
     if not isinstance(tree := tally.model, Tree):
         return []
     return [
@@ -182,7 +182,10 @@ def _slack(tree: Tree, split: Split, path: frozenset[int]) -> float:
 
 
 def _most_unseen(tree: Tree, column: Column) -> float:
-    """By Good and Turing, new values come as often as values seen only once did."""
+    """The largest share of unseen values that a fresh sample would have.
+
+    By Good and Turing, new values come as often as values seen only once did.
+    """
     is_category = column.kind is Kind.CATEGORY
     return min(len(column.values) / max(tree.origin.rows, 1), 1.0) * is_category
 

@@ -13,7 +13,7 @@ from treegen.evaluation.held_out.figures import Figures
 from treegen.evaluation.measures.estimates import Estimate
 from treegen.learn.options import LearningOptions
 from treegen.tree.class_weights import class_weights
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 
 
 class Aim(NamedTuple):
@@ -38,7 +38,7 @@ def aim_of(options: LearningOptions, usual: Figures) -> Aim:
     classes = usual.model.classes
     if options.recall:
         at = find_class(next(iter(options.recall)), classes, option("recall"))
-        name = f"precision for {plain(classes[at])}"
+        name = f"precision for {printable(classes[at])}"
         return Aim(name, lambda result: result.confusion.precision_of(at))
     if options.objective == "log-loss" and not options.threshold:
         worst = Estimate(math.inf, 0.0)

@@ -12,7 +12,7 @@ from treegen.columns.schema import Column, is_numeral
 from treegen.errors import TreegenError
 from treegen.tables.examples import Examples
 from treegen.tables.roles.labels import spell_values
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import counted
 
 _FOLDS = 10
@@ -82,7 +82,7 @@ class Plan:
             return self._in_order(examples, *examples.order)
         places, how = np.arange(n_rows), "in the table's order"
         if self.shuffle:
-            # Rows dealt in turn from a pack sorted by label keep the labels' shares.
+            # Rows are sorted by label and dealt in turn, so each fold has its share.
             # RandomState is the generator whose stream NumPy promises to keep.
             mixed = np.random.RandomState(self.seed or 0).permutation(n_rows)
             pack = mixed[np.argsort(examples.labels[mixed], kind="stable")]
@@ -131,7 +131,7 @@ class Plan:
 
     def _in_order(self, examples: Examples, column: Column, array: Array) -> Folds:
         """Each cut moves to the nearest place where the value changes."""
-        keys, name = _sort_keys(column, array), plain(column.name)
+        keys, name = _sort_keys(column, array), printable(column.name)
         blank = np.isnan(keys)
         values, counts = np.unique(keys[~blank], return_counts=True)
         if len(values) < 2:

@@ -21,7 +21,7 @@ from treegen.evaluation.held_out.result import Evaluation
 from treegen.evaluation.held_out.sizes import ROUND_SIZES
 from treegen.evaluation.measures.estimates import Z_95, wilson_interval
 from treegen.views.colours import class_colour
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.views.raster import font_families
 from treegen.views.shapes import INK, MUTED, RULE
 from treegen.wording import rounded
@@ -55,7 +55,7 @@ def plot(result: Evaluation, kind: str) -> bytes:
     aim = result.comparison and result.comparison.aim
     subject = _short(model.label)
     if model.classes and not aim:
-        subject += f" = {_short(plain(result.positive))}"
+        subject += f" = {_short(printable(result.positive))}"
     words = subject + result.method + (aim.name if aim else "")
     style = _STYLE | ({"font.family": font_families(words)} if kind == "png" else {})
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
@@ -191,5 +191,5 @@ def _sizes(axes: Axes, result: Evaluation, aim: Aim) -> None:
 
 
 def _short(name: str) -> str:
-    name = plain(name)
+    name = printable(name)
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"

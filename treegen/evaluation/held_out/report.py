@@ -9,7 +9,7 @@ from treegen.evaluation.held_out.aims import Aim
 from treegen.evaluation.held_out.figures import Figures
 from treegen.evaluation.held_out.sizes import SizeComparison
 from treegen.evaluation.measures.confusion import Confusion
-from treegen.views.outline import plain
+from treegen.views.outline import printable
 from treegen.wording import aligned, amount, counted, percent, rounded
 
 Lines = list[tuple[str, str]]
@@ -31,7 +31,7 @@ def as_text(result: Figures, comparison: SizeComparison | None) -> str:
 
 
 def figure(value: float | None) -> str:
-    """One that is usually between 0 and 1."""
+    """A figure that is usually between 0 and 1, to four decimals."""
     return "-" if value is None else f"{round(value, 4) + 0:.4f}"
 
 
@@ -117,7 +117,7 @@ def _probabilities(result: Figures) -> str:
     if result.lift:
         top = result.lift[0]
         notes.append(
-            f"The tenth of the rows likeliest to be {plain(result.positive)} holds "
+            f"The tenth of the rows likeliest to be {printable(result.positive)} holds "
             f"{percent(top.captured, 1)} of that class, a lift of {top.lift:.2f}."
         )
     if scores.ruled_out:
@@ -139,7 +139,12 @@ def _probabilities(result: Figures) -> str:
 def _classes(result: Figures) -> str:
     precision, recall = result.precision, result.recall
     table = [["Class", "Rows", "Precision", "Recall"]] + [
-        [plain(label), amount(rows), percent(precision[label]), percent(recall[label])]
+        [
+            printable(label),
+            amount(rows),
+            percent(precision[label]),
+            percent(recall[label]),
+        ]
         for label, rows in result.confusion.support.items()
     ]
     if len(result.model.classes) > 2:
@@ -149,7 +154,7 @@ def _classes(result: Figures) -> str:
 
 
 def _matrix(confusion: Confusion) -> str:
-    names = [plain(label) for label in confusion.classes]
+    names = [printable(label) for label in confusion.classes]
     answers = [*names, "(none)"] if confusion.abstained else names
     weights = confusion.weights[:, : len(answers)]
     if len(names) > _CLASSES_IN_MATRIX:
@@ -179,7 +184,7 @@ def _worst_confusions(names: list[str], weights: Any) -> str:
 def _lift(result: Figures) -> str:
     if not result.lift:
         return ""
-    name = plain(result.positive)
+    name = printable(result.positive)
     why = ""
     if result.named_class is None:
         rarest = "rarer" if len(result.model.classes) == 2 else "rarest"
@@ -212,7 +217,7 @@ def _calibration(result: Figures) -> str:
         for band in result.calibration
     ]
     heading = ("Probability", "Rows", "Predicted", "Observed")
-    title = f"Calibration for {plain(result.positive)}\n"
+    title = f"Calibration for {printable(result.positive)}\n"
     return title + aligned([heading, *table], ())
 
 

@@ -143,7 +143,7 @@ class Scores:
 
     @property
     def brier(self) -> float | None:
-        """Two classes have the same squared error, so only one of them counts."""
+        """With two classes it counts one, since both have the same squared error."""
         if not self.by_model:
             return None
         total = sum(segments.squared_error for segments in self.by_model)

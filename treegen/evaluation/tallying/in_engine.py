@@ -75,7 +75,7 @@ class _Groups(NamedTuple):
 def open_in_engine(
     tree: Tree, source: Any, reading: dict[str, Any], numbers: Sequence[str | None]
 ) -> Iterator["TreeInEngine | None"]:
-    """None where a column has a type or a cell that only the interpreter can read.
+    """Yields None if a column has a type or a cell that SQL cannot read.
 
     `numbers` names other columns that are read as numbers, if the table has them.
     """
@@ -200,7 +200,7 @@ class TreeInEngine:
         return _Groups(np.array(columns[0], np.intp), columns[len(keys) - 1], table)
 
     def _weight(self, name: str | None, *, whole: bool = False) -> str:
-        """NULL where it is no fit weight."""
+        """SQL for a weight, which gives NULL where the cell is not a valid one."""
         if name is None:
             return "1"
         w = self._double(self.relation.column(find_name(name, self.relation.names)))
@@ -254,7 +254,7 @@ def _suits(relation: Relation, column: Column) -> bool:
 
 
 def _all_of_kind(relation: Relation, at: int, kind: Kind) -> bool:
-    """SQL would count as missing some cells that the interpreter reads, or refuses."""
+    """Whether each cell is of this kind. SQL would take any other for missing."""
     x = relation.column(at)
     is_of_kind = _IS_OF_KIND[kind].format(x=x)
     odd = f"WHERE {x} IS NOT NULL AND ({is_of_kind}) IS NOT TRUE LIMIT 1"

@@ -18,7 +18,7 @@ from treegen.tree.per_class import Entries
 
 @dataclass(frozen=True)
 class Level:
-    """Some nodes, and the rows at them. A row may be at several, in fractions."""
+    """Some nodes and their rows. A row with a blank may be shared among several."""
 
     nodes: Array
     rows: Rows

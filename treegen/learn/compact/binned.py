@@ -40,11 +40,11 @@ class BinnedExamples:
     max_depth: int
     max_leaves: int
     effort: settings.Effort
-    # Whether the user set the least size of a leaf. Our own only guides growth.
+    # Whether the user gave `--min-leaf`. The default minimum only guides growth.
     has_min_leaf: bool
     # For the splits just above `max_depth`, if it is not `criterion`.
     last_criterion: Criterion | None = None
-    # See memo.py.
+    # Results that trees of other sizes on these rows can reuse. See memo.py.
     memo: Memo | None = None
 
     @classmethod
@@ -119,7 +119,7 @@ class BinnedExamples:
 
     @property
     def room(self) -> int:
-        """The leaves to grow. Growing past a limit gives pruning a choice."""
+        """How many leaves to grow. It is above any limit, to give pruning a choice."""
         if self.max_leaves == NO_LIMIT:
             return settings.MOST_LEAVES
         room = 2 * self.max_leaves + 16
@@ -128,7 +128,7 @@ class BinnedExamples:
         return room
 
     def with_free_splits(self) -> "BinnedExamples":
-        """A split pays nothing for the bits that describe it."""
+        """The same rows, where a split pays nothing for the bits that describe it."""
         free = self.criterion._replace(cut_price=0.0, subset_price=0.0)
         return replace(self, criterion=free)
 
@@ -143,7 +143,7 @@ class BinnedExamples:
         return replace(self, objective=objective, criterion=criterion)
 
     def for_least_loss(self) -> "BinnedExamples":
-        """A split that nothing may follow is chosen by the loss itself, not by gain."""
+        """The same rows, where splits at the depth limit are chosen by their loss."""
         if self.objective.loss_measure == self.criterion.measure:
             return self
         last = self.criterion._replace(
@@ -193,7 +193,7 @@ class BinnedExamples:
 def _merge_duplicates(
     binned: BinnedColumns, rows: Rows, copies: Floats
 ) -> tuple[BinnedColumns, Rows, Floats]:
-    """Equal rows become one. Sorting by a hash also undoes the order of the file."""
+    """Merge equal rows into one. They are sorted by a hash, not in file order."""
     factors = np.random.PCG64(0).random_raw(len(binned.codes) + 1) | np.uint64(1)
     keys: Array = rows.labels * factors[-1]
     for codes, factor in zip(binned.codes, factors, strict=False):

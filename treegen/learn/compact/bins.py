@@ -83,7 +83,7 @@ def _scattered(n_rows: int, stride: int) -> Array:
 
 
 def _category_bins(counts: Floats, pool_rare: bool) -> Bins:
-    """Where rare values are many they share a bin, so that no split can list them."""
+    """A bin for each value. Many rare values share one, so no split lists them."""
     rare = counts < settings.RARE_VALUE_ROWS
     rare &= pool_rare and rare.sum() >= settings.MANY_RARE_VALUES
     rare[np.argsort(-counts, kind="stable")[settings.CATEGORY_BINS - 1 :]] = True

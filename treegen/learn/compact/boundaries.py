@@ -41,7 +41,7 @@ def place_thresholds(
     *,
     may_move: bool,
 ) -> Array:
-    """Put each threshold at the best gap in its bins. Returns the rows that cross."""
+    """Put each threshold at the best gap in its bins. Returns the rows that move."""
     moved = [np.empty(0, np.uint32)]
     if not boundaries:
         return moved[0]

@@ -60,7 +60,7 @@ def _without_patches(data: BinnedExamples, greedy: TreeBatch) -> Iterator[TreeBa
 
 
 def _is_no_luck(data: BinnedExamples, n_leaves: int, fewest_rows: float) -> bool:
-    """No leaf is a mere exception, and the tree takes fewer bits than the labels."""
+    """Whether each leaf has a few rows and the tree is shorter than the labels."""
     tree_bits = (n_leaves - 1) * math.log2(data.binned.n_codes.sum())
     return (
         fewest_rows >= settings.RULE_MIN_LEAF - 1e-9

@@ -71,9 +71,10 @@ def _synthetic_rows(
 
 
 def _votes(shares: Floats, random: np.random.Generator) -> Rows:
-    """Whole weights are scored from a table of logarithms.
+    """Share each synthetic row between the classes, in whole votes.
 
-    Rounding at random keeps them right on average, however small a share is.
+    The kernels score whole weights faster, from a table of logarithms. Rounding at
+    random keeps the votes right on average, however small a share is.
     """
     offsets = random.random(shares.shape[1])
     reached = np.floor(settings.VOTES * shares.cumsum(axis=0)[:-1] + offsets)

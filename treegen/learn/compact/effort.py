@@ -16,7 +16,7 @@ _ROWS_AS_COSTLY_AS_A_NODE = 150
 
 
 def announce(data: BinnedExamples, greedy: TreeBatch) -> None:
-    """Load machine code now if the folds and boosting are going to need it."""
+    """Switch to compiled kernels now if the folds and boosting will need them."""
     n_codes, n_totals = data.binned.n_codes, data.objective.n_totals
     sizes = [greedy.spans(splits).sizes for splits in greedy.levels()]
     steps = sum(uncompiled_steps(s, n_codes, n_totals) for s in sizes)
@@ -24,7 +24,7 @@ def announce(data: BinnedExamples, greedy: TreeBatch) -> None:
 
 
 def trials(data: BinnedExamples, greedy: TreeBatch) -> int:
-    """Fewer once they hold out rows enough, unless they cost little."""
+    """How many trees to grow for cross-validation. A large table needs fewer."""
     trees = data.effort.cells / _cells_to_grow(greedy)
     held_in_one = len(data.rows.ids) / settings.FOLDS
     enough = math.ceil(data.effort.trials * settings.HELD_OUT_ROWS / held_in_one)
@@ -32,7 +32,7 @@ def trials(data: BinnedExamples, greedy: TreeBatch) -> int:
 
 
 def candidates(data: BinnedExamples, greedy: TreeBatch, leaf_price: float) -> int:
-    """For looking ahead, where each split that stays regrows all that is below it."""
+    """How many splits looking ahead can try at a node. Each regrows its subtree."""
     if _cells_to_grow(greedy) > data.effort.cells:
         return 0
     kept = greedy.copy()
@@ -47,7 +47,7 @@ def candidates(data: BinnedExamples, greedy: TreeBatch, leaf_price: float) -> in
 
 
 def nested_widths(data: BinnedExamples) -> tuple[int, ...]:
-    """For looking ahead at every level of a shallow tree. Empty if it is too deep."""
+    """The splits to try at each level of a shallow tree. Empty for a deep one."""
     levels, cells = data.max_depth - 1, data.binned.codes.size + 2_000 * data.n_columns
     if not 1 <= levels < settings.NESTED_DEPTH:
         return ()
@@ -66,7 +66,7 @@ def passes(data: BinnedExamples, tree: TreeBatch) -> int:
 
 
 def synthetic_rows(data: BinnedExamples) -> int:
-    """None for a table that is large enough by itself, or too costly to boost."""
+    """How many to make: 0 if the table is large enough, or too costly to boost."""
     effort, n_rows = data.effort, data.n_rows
     if n_rows > settings.REAL_TO_SYNTHETIC_ROWS * effort.synthetic_rows:
         return 0

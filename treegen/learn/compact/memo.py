@@ -1,4 +1,4 @@
-"""Work that one table's trees of several sizes have in common.
+"""Reusing work between trees of several sizes on one table, for `evaluate --sizes`.
 
 A memo never changes a tree: it gives what the stage would have found again. It holds
 none of the table's rows, so that one can be kept for every fold.
@@ -14,7 +14,10 @@ Found = TypeVar("Found")
 
 
 def recalled(data: BinnedExamples, key: Hashable, find: Callable[[], Found]) -> Found:
-    """`key` names the stage, its arguments, and all that it takes from `max_leaves`."""
+    """The result of `find`, from the memo if it is there.
+
+    `key` names the stage, its arguments, and anything that it takes from `max_leaves`.
+    """
     if data.memo is None:
         return find()
     prices = data.criterion.cut_price, data.criterion.subset_price, data.unit

@@ -19,7 +19,7 @@ from treegen.learn.compact.trees import TreeBatch
 def search(
     data: BinnedExamples, greedy: TreeBatch, size: Size
 ) -> tuple[TreeBatch, bool]:
-    """The tree, and whether it was fitted to a limit that binds."""
+    """The best tree found, and whether a limit on leaves or depth shaped it."""
     tree = greedy.copy()
     prune(data, tree, size.price)
     if size.is_limited or _is_deepest(data, greedy):
@@ -74,7 +74,7 @@ def _searches(
     price: float,
     max_leaves: int,
 ) -> Iterator[TreeBatch]:
-    """The cheapest first. The caller prunes each in place."""
+    """Trees from each search, the cheapest first. The caller prunes each in place."""
     # Where loss remains, a lower price may find a tree that the limit suits better.
     prices = [price, price / 4] if greedy.total_loss else [price]
     if data.max_leaves < NO_LIMIT:
@@ -117,7 +117,7 @@ def _is_deepest(data: BinnedExamples, tree: TreeBatch) -> bool:
 def _is_clearly_better(
     data: BinnedExamples, tree: TreeBatch, other: TreeBatch, price: float
 ) -> bool:
-    """`tree` pays for its leaves, by more than a wide search finds by chance."""
+    """Whether `tree` pays for its extra leaves, by more than a search's luck."""
     saved = (other.total_loss - tree.total_loss) / data.unit
     owed = price * (tree.n_leaves - other.n_leaves)
     return saved > owed + 2 * math.sqrt(other.total_loss / data.unit)

@@ -51,7 +51,7 @@ def choose_size(data: BinnedExamples, greedy: TreeBatch) -> Size:
 
 
 def size_cost(rates: Floats, leaves: Floats, n_rows: float, *, limited: bool) -> Floats:
-    """How bad trees are with these error rates, above zero, and these sizes."""
+    """The cost of each tree, given its leaves and its error rate, which is above 0."""
     decay = min(1, (settings.SMALL_TABLE / n_rows) ** settings.SIZE_PENALTY_DECAY)
     penalty = settings.SIZE_PENALTY * decay
     penalty *= settings.SIZE_PENALTY_UNDER_A_LIMIT if limited else 1
@@ -77,7 +77,10 @@ def size_for_numbers(data: BinnedExamples, greedy: TreeBatch) -> Size:
 def size_for_distilled_numbers(
     data: BinnedExamples, greedy: TreeBatch, noise: float
 ) -> Size:
-    """Smooth labels need no folds. `noise` is what a tree leaves of the real ones."""
+    """Choose a size without folds, as the distilled labels are smooth.
+
+    `noise` is the share of the real labels' variance that a full tree leaves.
+    """
     prices, leaves, losses = _path(data, greedy, settings.NUMBER_LOWEST_PRICE)
     least, most = settings.DISTILLED_SIZE_PENALTY
     penalty = least + noise * (most - least)
@@ -95,7 +98,7 @@ def _least_cost(
 def _path(
     data: BinnedExamples, tree: TreeBatch, lowest: float
 ) -> tuple[Floats, Floats, Floats]:
-    """Rising prices, and the leaves and the training loss that each leaves."""
+    """Rising prices, with the leaves and training loss left after pruning at each."""
     highest = max(tree.loss[0] / data.unit, 1.0)
     n_steps = math.log(highest / lowest, settings.PRICE_STEP) + 2
     prices = lowest * settings.PRICE_STEP ** np.arange(n_steps)
@@ -123,19 +126,19 @@ def _steady_choice(costs: Floats, leaves: Floats) -> int:
 
 
 def middle_of_least(costs: Floats) -> int:
-    """Neighbouring prices often give the same tree. The middle one is the safest."""
+    """The position of the least cost. Of several that tie, it is the middle one."""
     tied = np.flatnonzero(costs <= costs.min() + 1e-12)
     return int(tied[len(tied) // 2])
 
 
 def has_clear_split(data: BinnedExamples, greedy: TreeBatch) -> bool:
-    """Some first split gains more than the best of as many useless columns would."""
+    """Whether a first split gains more than the best useless column would."""
     gain = data.best_gains(greedy, greedy.roots)[0]
     return bool(gain >= math.log2(data.n_columns) + settings.BITS_OF_LUCK)
 
 
 def _is_noise(data: BinnedExamples, greedy: TreeBatch, held_out_rate: float) -> bool:
-    """Neither the first split nor the folds do better than chance allows."""
+    """Whether neither the first split nor the folds do better than chance."""
     loss = greedy.loss[0] / data.unit
     saved = loss - held_out_rate * greedy.weight[0] / data.unit
     return bool(saved < 2 * math.sqrt(loss)) and not has_clear_split(data, greedy)
@@ -170,7 +173,7 @@ def _held_out_rates(data: BinnedExamples, prices: Floats, n_trials: int) -> Floa
 
 
 def _held_out_weights(data: BinnedExamples, n_trials: int) -> Floats:
-    """By trial and row. The folds are stratified by label."""
+    """The weight that each trial holds out of each row, stratified by label."""
     random, n_folds = np.random.default_rng(0), settings.FOLDS
     copies = data.copies.astype(np.int64)
     singles, merged = np.flatnonzero(copies == 1), np.flatnonzero(copies > 1)

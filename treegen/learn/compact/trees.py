@@ -68,7 +68,7 @@ class TreeBatch:
             nodes = self.children(splits)
 
     def nodes(self) -> Array:
-        """Those in reach, level by level."""
+        """The nodes that pruning has left, level by level."""
         return np.concatenate([self.roots, *map(self.children, self.levels())])
 
     def leaves(self) -> Array:
@@ -110,7 +110,7 @@ class TreeBatch:
         return other
 
     def copy(self) -> "TreeBatch":
-        """A copy that shares `rows`. Once one reorders them, the other's are wrong."""
+        """A copy that shares `rows`, so only one of the two may be split further."""
         other = copy.copy(self)
         for name in Nodes._fields:
             setattr(other, name, getattr(self, name)[: self.size].copy())

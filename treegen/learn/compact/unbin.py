@@ -34,9 +34,10 @@ def unbin(
     tree: TreeBatch,
     min_leaf: int | None,
 ) -> tuple[Draft, dict[Draft, int]]:
-    """The root, and for each leaf the node of `tree` that it was.
+    """The root, and for each leaf the node of `tree` that it came from.
 
-    `rows` and `binned` have one row for each example, as `tree` need not.
+    `rows` and `binned` have one row for each example. The rows of `tree` may be merged
+    or synthetic.
     """
     if tree.binned is not binned:
         leaves, answers = tree.leaves(), tree.answer
@@ -64,9 +65,10 @@ def unbin(
 
 
 def _skip_idle_splits(tree: TreeBatch) -> Array:
-    """A split that was fitted to synthetic rows may send all real rows one way.
+    """Replace by its child each split that sends all real rows one way.
 
-    Its child takes its place. Returns the node that is now in each place.
+    A split that was fitted to synthetic rows can do so. Returns the node that is now in
+    each place.
     """
     sources = np.arange(tree.size)
     for splits in reversed(list(tree.levels())):

@@ -18,7 +18,7 @@ EPSILON = 1e-6
 
 
 class Cuts(NamedTuple):
-    """Ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
+    """The ways to cut a sequence of groups in two. Cut `i` follows `order[i]`."""
 
     order: Array
     left_weight: Floats

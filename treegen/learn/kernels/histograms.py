@@ -22,7 +22,7 @@ LANES = 4
 
 
 class Histogram(NamedTuple):
-    """Indices are unsigned, which spares the test for a negative one."""
+    """Its indices are unsigned, so that Numba does not test for negative ones."""
 
     totals: Floats  # of the node
     classes: Array  # those present at the node
@@ -75,7 +75,7 @@ def uncompiled_steps(node_sizes: Array, n_codes: Array, n_classes: int) -> float
 
 @kernel
 def count_classes(rows: Rows, histogram: Histogram) -> tuple[int, float]:
-    """Start on a node. Returns how many classes it has, and any squared error."""
+    """Add up a node's rows. Returns how many classes it has, and any squared error."""
     squared_error = 0.0
     if histogram.of_levels:
         squared_error = add_up_levels(rows, histogram.totals)

@@ -348,7 +348,10 @@ def _write_bits(
     layout: tuple[int, bool, bool, bool],
     bits: Array,
 ) -> None:
-    """A category that no row has takes the heavier side, and a number the nearer."""
+    """Write a cut as one bit for each code.
+
+    A category that no row has takes the heavier side, and such a number the nearer one.
+    """
     n_codes, ordered, right_is_heavier, flip = layout
     low, high = int(histogram.codes[order[cut]]), int(histogram.codes[order[cut + 1]])
     first_right = 0 if right_is_heavier else n_codes

@@ -28,7 +28,7 @@ class Decoder:
             self._numbers = np.append(numbers[~np.isnan(numbers)], np.nan)
 
     def labels(self, raw: Any) -> Array:
-        """Positions among the classes. A label that came since the census has none."""
+        """Positions among the classes, or -1 for a label that is blank or new."""
         typed = read_array(self.label, raw)
         if self._numbers is None:
             return np.maximum(typed, MISSING)

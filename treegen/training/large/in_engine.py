@@ -33,7 +33,7 @@ from treegen.training.large.passes import (
 from treegen.training.leaf_sql import case_sql, leaves_of
 from treegen.tree.model import Tree
 
-# SQLite keeps text in any column. These give it where it is no number, date or truth.
+# SQLite keeps text in any column. These test for text that is not of its kind.
 _ODD_TEXT = {
     Kind.NUMBER: "NOT {x} <= CAST(9e999 AS REAL)",
     Kind.DATE: "DATE({x}) IS NULL",
@@ -145,7 +145,7 @@ class InEngine(LargeTable):
                 vocabulary.is_complete = False
 
     def _with_odd_texts(self, table: Table, label: int) -> Table:
-        """Generated SQL takes such text for missing, and so must every other target."""
+        """Make words among SQLite's numbers or dates mean missing, as in SQL."""
         loose = {
             place: at
             for place, column in enumerate(table.schema)

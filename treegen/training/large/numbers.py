@@ -10,7 +10,7 @@ from treegen.learn.options import LearningOptions
 from treegen.learn.values import LabelRanges
 from treegen.tables.roles.quantities import require_finite
 from treegen.training.large.editing import thaw, with_root
-from treegen.training.large.samples import scaled_min_leaf
+from treegen.training.large.sample_learner import scaled_min_leaf
 from treegen.training.large.sampling import Sampled
 from treegen.tree.answers import NumberAnswer
 from treegen.tree.draft import Draft

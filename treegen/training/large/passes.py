@@ -1,4 +1,4 @@
-"""What learning asks of the rows that it cannot hold. Each question is one pass."""
+"""The passes that learning makes over a table that it cannot hold in memory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -49,7 +49,7 @@ class LargeTable(ABC):
 
     @abstractmethod
     def census(self, label: int) -> list[Stratum]:
-        """It may stop once there are more than `MOST_STRATA`."""
+        """The rows for each label. It may stop past `MOST_STRATA` labels."""
 
     @abstractmethod
     def count_rows(self) -> int: ...
@@ -62,7 +62,11 @@ class LargeTable(ABC):
         chosen: set[int],
         ignored: set[int],
     ) -> Survey:
-        """`chances` is by `Stratum.key`, or one for all. `chosen` are categories."""
+        """Draw the first sample.
+
+        `chances` has the chance that a row is taken, by `Stratum.key` or for all rows.
+        `chosen` are the columns to read as categories.
+        """
 
     @abstractmethod
     def count(self, tree: Tree, decoder: Decoder) -> Iterator[tuple[Array, Any, Any]]:

@@ -100,7 +100,7 @@ class Pruner:
         return with_root(tree, drafts[0], tree.columns)
 
     def _costs(self, errors: Any, leaves: Floats) -> Floats:
-        """A leaf is expected to make one more error on new rows than it does here."""
+        """The cost of trees, if each leaf makes one more error on new rows."""
         rates = (errors + self.unit * leaves) / self.total
         return size_cost(rates, leaves, self.n_rows, limited=self.is_limited)
 
@@ -113,7 +113,7 @@ class Pruner:
         return float(self.unit * (larger - now) / (worse - now))
 
     def _children(self, tree: Tree, rows: Floats) -> Children:
-        """None for a split that leaves too few rows in its branches."""
+        """Each node's children. A split whose branches have too few rows gets none."""
         least = self.options.min_leaf or 0
         return [
             ()
@@ -143,7 +143,7 @@ class Pruner:
 
 
 def chooses_size(options: LearningOptions) -> bool:
-    """The classic learners' trees, and unpruned ones, stay as they were learned."""
+    """Whether exact counts prune the tree. ID3, C4.5 and `--no-prune` keep theirs."""
     return options.algorithm == "compact" and options.prune
 
 

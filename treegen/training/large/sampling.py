@@ -20,7 +20,7 @@ from treegen.tables.table import Table
 from treegen.training.large import settings
 from treegen.training.large.decoding import Decoder, label_column
 from treegen.training.large.passes import MOST_STRATA, LargeTable, Stratum
-from treegen.training.large.samples import held_by_class, stands_for
+from treegen.training.large.sample_learner import held_by_class, stands_for
 
 
 class Sampled:
@@ -106,7 +106,7 @@ class Sampled:
         self.notes = (*examples.notes, self._note(len(examples), evenly))
 
     def take_examples(self) -> Examples:
-        """Only once, so that the sample's memory is free when the caller is done."""
+        """Hand the sample over. It is not kept here, so the caller can free it."""
         return replace(self._examples.pop(), notes=self.notes)
 
     def _refusal(self, label: str, n_values: int) -> str | None:

@@ -26,7 +26,11 @@ from treegen.training.large.editing import errors_at, thaw, with_root
 from treegen.training.large.numbers import learn_numbers
 from treegen.training.large.passes import Chances
 from treegen.training.large.pruning import Pruned, Pruner
-from treegen.training.large.samples import SampleLearner, held_by_class, stands_for
+from treegen.training.large.sample_learner import (
+    SampleLearner,
+    held_by_class,
+    stands_for,
+)
 from treegen.training.large.sampling import Sampled, share_out
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf

@@ -1,4 +1,4 @@
-"""From any source to examples: all of its rows, or a sample and the way to the rest."""
+"""Opening any source for learning: whole, or as a sample if it is past the budget."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -120,7 +120,7 @@ def _through_duckdb(
 
 
 def _agree(relation: "Relation", head: Table) -> bool:
-    """They do not where text holds numbers or dates, or has declared values."""
+    """Whether DuckDB and the reader give each column the same kind."""
     from treegen.tables.databases.relation import ColumnType
 
     fields = [field for field in relation.fields if field.type is not ColumnType.OTHER]
