@@ -33,7 +33,7 @@ _FAR_RATIO = 1.25
 _LEAD_TO_KEEP = 0.8
 # On training rows that lead is too high, by up to this many times the square root of
 # the leaves for each row. For classes, those are the rows of the smaller one.
-_OPTIMISM = 0.75
+_OPTIMISM = 1.0
 
 
 class Figure(NamedTuple):
@@ -116,8 +116,9 @@ def _auc(tree: Tree, tally: Tally) -> Figure | None:
     old = Ranked.of(tree.probabilities_at(leaves)[:, label], hits, rows - hits)
     if not (new.has_both and old.has_both):
         return None
-    # No AUC varies more than a share of the smaller class's rows does.
-    error = 0.5 / math.sqrt(new.smaller_share * tally.size.effective_rows)
+    # The standard error of the AUC of a random ranking. A good ranking's is smaller.
+    share = new.smaller_share
+    error = 1 / math.sqrt(12 * share * (1 - share) * tally.size.effective_rows)
     highest = new.auc + _margin(tree) * error
     least = _least_lead(tree, 2 * old.auc - 1, old.smaller_share)
     words = f"AUC is {new.auc:.3f}, against {old.auc:.3f} in training"
