@@ -24,7 +24,7 @@ from tests.support import ROOT, unavailable
 from tests.trees import leaf, random_rows, random_tree, tree_of
 from treegen import TreegenError
 from treegen.backends.generate import emit
-from treegen.backends.program import CodeOptions, Program
+from treegen.backends.program import CodeOptions, TreeProgram
 from treegen.backends.python.formatting import literal, prediction_literal
 from treegen.columns.dates import to_seconds
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind, NumberFormat
@@ -243,7 +243,7 @@ def test_it_runs_on_python_3_8_with_nothing_installed():
     @seeded(12)
     @given(cases())
     def check(case):
-        program = Program(case[0], CodeOptions(proba=bool(case[0].classes)))
+        program = TreeProgram(case[0], CodeOptions(proba=bool(case[0].classes)))
         executor = PythonExecutor(program, emit(program, "python"))
         executor.interpreter = (str(found[0]), "-I", "-S")
         with executor:

@@ -129,7 +129,7 @@ class BoundRunner:
     def assert_agrees(self, tree, rows=(), probes=True, **options):
         """On `rows`, which are dicts, and on the tree's probes."""
         with self.executor(tree, **options) as executor:
-            tally = Comparison.of(executor)
+            tally = Comparison(executor)
             if rows:
                 given = executor.expressible(Rows.of(tree.columns, rows))
                 tally.add(given, executor.run(given))

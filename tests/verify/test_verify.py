@@ -11,7 +11,7 @@ from tests.backends import shapes
 from tests.engines.servers import library, program
 from tests.support import DATA, on_engines, run
 from tests.trees import leaf, tree_of
-from treegen.backends.program import CodeOptions, Program
+from treegen.backends.program import CodeOptions, TreeProgram
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
 from treegen.verify.checks import check_probes
@@ -73,7 +73,7 @@ def test_probes_notice_any_one_threshold_that_moves():
     code = treegen.generate(tree, "sql")
     for number in re.finditer(r"(?<=[=>] CAST\()-?0\.\d+", code):
         moved = f"{code[: number.end()]}00001{code[number.end() :]}"
-        with SqlExecutor(Program(tree, CodeOptions()), moved) as executor:
+        with SqlExecutor(TreeProgram(tree, CodeOptions()), moved) as executor:
             assert check_probes(executor).differing, number
 
 

@@ -3,7 +3,7 @@
 import re
 
 from treegen.backends.lowering.names import checked_name
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.backends.sql.emit import statement_for
 from treegen.backends.sql.statement import Statement
@@ -19,11 +19,11 @@ _ALIAS, _TABLE = "\ud800", "\ud801"
 _CALL = re.compile(r"""(ref|source)\((['"])\w+\2(, *(['"])\w+\4)?\)""", re.ASCII)
 
 
-def macro_name(program: AnyProgram) -> str:
+def macro_name(program: Program) -> str:
     return checked_name(program.options.name or "predict", "a dbt macro", _RESERVED)
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     name, options = macro_name(program), program.options
     statement = statement_for(program, _ALIAS)
     relation = _relation(options.select_from or "")

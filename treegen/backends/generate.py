@@ -1,4 +1,4 @@
-"""From a tree to source code."""
+"""From a model to source code."""
 
 import gc
 from collections.abc import Iterator, Mapping
@@ -8,9 +8,8 @@ from typing import Any
 
 from treegen.advice import option
 from treegen.backends.program import (
-    AnyProgram,
     CodeOptions,
-    EnsembleProgram,
+    Program,
     program_for,
 )
 from treegen.backends.targets import TARGETS
@@ -20,6 +19,7 @@ from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree, fitted_tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.predictor import Label
 from treegen.tree.statistics import ClassCounts
 
 
@@ -41,13 +41,14 @@ def generate(
     rename: Mapping[str, str] | None = None,
     threshold: Shares | None = None,
     recall: Shares | None = None,
+    positive: Label | None = None,
 ) -> str:
-    """Standalone code that answers as `tree` does.
+    """Standalone code that answers as `tree` does, which may also be an ensemble.
 
     The keywords are the code options of the command line.
     """
-    tree = fitted_tree(tree)
-    if not isinstance(tree, Model):
+    model = fitted_tree(tree)
+    if not isinstance(model, Model):
         raise TreegenError(
             f"generate takes a tree, not a {type(tree).__name__}. "
             "treegen.train, treegen.load and treegen.import_model each give one."
@@ -66,19 +67,20 @@ def generate(
         row=row,
         enums=bool(enums),
     )
-    return emit(program_for(decide(tree, threshold, recall), options), target)
+    model = decide(model, threshold, recall, positive)
+    return emit(program_for(model, options), target)
 
 
 def check_options(target: str, **options: Any) -> None:
-    """Raise what `generate` would for any tree, so that nobody learns one in vain."""
+    """Refuse options that `generate` would refuse, before a tree is learned."""
     options.pop("rename", None)
     leaf = Leaf(ClassAnswer(0, (1.0,)), ClassCounts((1.0,)))
     generate(Tree((leaf,), (), "label", ("a",)), target, **options)
 
 
-def emit(program: AnyProgram, target: str) -> str:
+def emit(program: Program, target: str) -> str:
     program.options.check(target)
-    if isinstance(program, EnsembleProgram) and not TARGETS[target].takes_ensembles:
+    if not TARGETS[target].takes_ensembles:
         program.learned.require_segments(option("target", target))
     backend = import_module(f"treegen.backends.{TARGETS[target].module}")
     with _collector_paused():

@@ -1,21 +1,26 @@
 """What a backend is asked to write."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Generic
+
+import numpy as np
 
 from treegen.advice import flags, option
 from treegen.backends.lowering.names import snake_case
 from treegen.backends.renaming import renamed
 from treegen.backends.targets import NAME_STYLES, TARGETS, find_target
+from treegen.columns.arrays import Array, Indices
 from treegen.columns.schema import Column
 from treegen.dialects.engines import find_dialect
 from treegen.errors import TreegenError
 from treegen.tree.answers import NumberAnswer
-from treegen.tree.ensemble import Ensemble, Model, SomeModel
+from treegen.tree.ensemble import Ensemble, Model, ScoreAnswers, SomeModel
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.outputs import Answers, Output
 from treegen.tree.rules import node_rules
 from treegen.tree.simplify import simplify, whole
 from treegen.wording import counted
@@ -76,14 +81,56 @@ class CodeOptions:
 
 
 @dataclass(frozen=True)
-class _Request(Generic[SomeModel]):
-    # As it was learned, with the training table's names.
+class _Program(ABC, Generic[SomeModel]):
+    """A model, and the options for its code."""
+
+    # The model as it was learned, with the training table's names.
     learned: SomeModel
     options: CodeOptions
 
+    def __post_init__(self) -> None:
+        _ = self.outputs  # This refuses any that the model cannot give.
+
+    @property
+    @abstractmethod
+    def model(self) -> SomeModel:
+        """`original`, without the tests that none of the outputs depends on."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """What the header calls the model."""
+
+    @abstractmethod
+    def interpret(
+        self, arrays: Sequence[Array], n_rows: int
+    ) -> tuple[Answers, Indices]:
+        """As `learned.answer`, but sharing no steps with the code, to check it."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns that the code reads."""
+        return self.model.columns
+
+    @property
+    def outputs(self) -> list[Output]:
+        """What the options ask for, with the prediction first."""
+        options = self.options
+        return self.learned.outputs(proba=options.proba, explain=options.explain)
+
+    @property
+    def scores(self) -> list[Output]:
+        """The raw scores, which code gives without being asked. A tree has none."""
+        return [Output("score", at) for at in range(self.learned.n_scores)]
+
+    @cached_property
+    def rules(self) -> list[str]:
+        """Under --explain, each segment's rule, as `treegen predict` words it."""
+        return []
+
     @property
     def dialect(self) -> str | None:
-        """The one asked for, else that of the database that the tree came from."""
+        """The one asked for, else that of the database that the model came from."""
         return self.options.dialect or self.learned.origin.dialect or None
 
     @cached_property
@@ -106,26 +153,17 @@ class _Request(Generic[SomeModel]):
 
 
 @dataclass(frozen=True)
-class Program(_Request[Tree]):
-    def __post_init__(self) -> None:
-        if self.options.proba:
-            self.learned.require_classes(option("proba", True))
-
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        """Those that the code reads."""
-        return self.tree.columns
-
+class TreeProgram(_Program[Tree]):
     @property
     def description(self) -> str:
-        return f"a decision tree of {counted(self.tree.n_leaves, 'leaf', 'leaves')}"
+        return f"a decision tree of {counted(self.model.n_leaves, 'leaf', 'leaves')}"
 
     @property
     def label_tree(self) -> Tree:
         return self.original.for_labels
 
     @cached_property
-    def tree(self) -> Tree:
+    def model(self) -> Tree:
         """The largest of the trees that the options ask for. It tests every column."""
         if self.options.explain:
             return self.segment_tree
@@ -142,49 +180,51 @@ class Program(_Request[Tree]):
 
     @cached_property
     def rules(self) -> list[str]:
-        """Each segment's rule, as `treegen predict --explain` words it."""
+        if not self.options.explain:
+            return []
         pairs = zip(node_rules(self.learned), self.learned.node_is_leaf, strict=True)
         return [rule for rule, is_leaf in pairs if is_leaf]
 
+    def interpret(
+        self, arrays: Sequence[Array], n_rows: int
+    ) -> tuple[Answers, Indices]:
+        return self.learned.answer(arrays, n_rows)
+
 
 @dataclass(frozen=True)
-class EnsembleProgram(_Request[Ensemble]):
-    def __post_init__(self) -> None:
-        if self.options.proba:
-            self.learned.require_probabilities(option("proba", True))
-        if self.options.explain:
-            self.learned.require_segments(option("explain", True))
-
+class EnsembleProgram(_Program[Ensemble]):
     @property
     def is_readable(self) -> bool:
         """Small enough to be written as tests that people read."""
         return self.original.n_leaves * self.original.width <= _READABLE_LEAVES
 
     @cached_property
-    def ensemble(self) -> Ensemble:
-        """Tables need splits in two, which simplifying does not keep."""
+    def model(self) -> Ensemble:
+        # Masks and walks need splits in two, which simplifying does not keep.
         return self.original.simplified() if self.is_readable else self.original
 
     @property
-    def columns(self) -> tuple[Column, ...]:
-        return self.ensemble.columns
-
-    @property
     def description(self) -> str:
-        return f"an ensemble of {self.ensemble.size}"
+        return f"an ensemble of {self.model.size}"
+
+    def interpret(
+        self, arrays: Sequence[Array], n_rows: int
+    ) -> tuple[Answers, Indices]:
+        scores = self.learned.interpret(arrays, n_rows)
+        return ScoreAnswers(self.learned, scores), np.arange(n_rows)
 
 
-AnyProgram = Program | EnsembleProgram
+Program = TreeProgram | EnsembleProgram
 
 
-def program_for(model: Model, options: CodeOptions) -> AnyProgram:
+def program_for(model: Model, options: CodeOptions) -> Program:
     if isinstance(model, Ensemble):
         return EnsembleProgram(model, options)
-    return Program(model, options)
+    return TreeProgram(model, options)
 
 
 def numbered(tree: Tree) -> Tree:
-    """The leaves that a row can reach, each answering its number in `tree`."""
+    """A tree of the leaves that a row can reach, each answering its segment number."""
     segments = tree.node_segments.tolist()
     return simplify(
         tree.with_leaves(
@@ -194,6 +234,6 @@ def numbered(tree: Tree) -> Tree:
 
 
 def segment(leaf: Leaf) -> int:
-    """What a leaf of a `numbered` tree answers."""
+    """The segment number that a leaf of a `numbered` tree answers."""
     assert isinstance(leaf.answer, NumberAnswer)
     return int(leaf.answer.values[0])

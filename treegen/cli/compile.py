@@ -93,7 +93,7 @@ def _write_workbook(
     source: str, output: str, check: bool, values: dict[str, Any]
 ) -> None:
     from treegen.backends.excel.workbook import write_scored
-    from treegen.backends.program import CodeOptions, Program
+    from treegen.backends.program import CodeOptions, TreeProgram
     from treegen.importers.loading import is_model_file
     from treegen.wording import counted
 
@@ -107,7 +107,7 @@ def _write_workbook(
         raise TreegenError("--check and --row are for a formula, not for a workbook.")
     sources.refuse_importing(source, values)
     wanted = CodeOptions(**options.code.given(values))
-    program = Program(sources.learn(source, values), wanted)
+    program = TreeProgram(sources.learn(source, values), wanted)
     with result_stream(output) as stream:
         rows = write_scored(program, source, stream, **options.reading.given(values))
     say(f"Wrote {counted(rows)} to {output}. Excel computes them once it may edit.")

@@ -1,7 +1,7 @@
 """`treegen verify`"""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -78,7 +78,7 @@ def command(**values: Any) -> None:
 
 
 def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
-    """For each check: its rows, what the tree is compared with, and the result."""
+    """For each check: its rows, what the model is compared with, and the result."""
     from treegen.backends.program import CodeOptions
     from treegen.tables.databases.connection import connect
     from treegen.verify import checks
@@ -87,7 +87,7 @@ def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
 
     target = _choose_target(values)
     table_file, code_file = values["table_file"], values["code_file"]
-    tree = sources.load(values["tree_file"], values)
+    model = sources.load(values["tree_file"], values)
     code = None if code_file is None else _read_code(code_file)
     wanted = CodeOptions(**options.code.given(values))
     wanted.check(target)
@@ -96,7 +96,7 @@ def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
 
     with ExitStack() as stack:
         database = stack.enter_context(connect(values["db"])) if values["db"] else None
-        executor = stack.enter_context(start(tree, target, wanted, code, database))
+        executor = stack.enter_context(start(model, target, wanted, code, database))
         if database is not None and values["table"] is not None:
             comparison = checks.check_database(executor, database, values["table"])
             yield f"rows of {values['table']}", "code", comparison
@@ -105,7 +105,7 @@ def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
             comparison = checks.check_table(executor, table_file, **reading)
             yield f"rows of {table_file}", "code", comparison
             if (against := values["against"]) is not None:
-                recorded = check_against(tree, table_file, against, **reading)
+                recorded = check_against(model, table_file, against, **reading)
                 yield f"rows against {against!r}", "column", recorded
         yield "probe rows", "code", checks.check_probes(executor)
 
@@ -149,14 +149,13 @@ def _report(title: str, other: str, comparison: "Differences") -> Iterator[str]:
     for number, row, expected, found in comparison.first:
         cells = ", ".join(f"{name}={value!r}" for name, value in row.items())
         yield f"  Row {number:,}: {cells}"
-        yield f"    tree: {_spell(expected)}"
-        yield f"    {other}: {_spell(found)}"
+        yield f"    tree: {_spell(expected, comparison.names)}"
+        yield f"    {other}: {_spell(found, comparison.names)}"
     if comparison.differing > len(comparison.first):
         yield f"  ... and {comparison.differing - len(comparison.first):,} more."
 
 
-def _spell(answer: "Reply") -> str:
-    shares = "" if answer.probabilities is None else f" {list(answer.probabilities)}"
-    explanation = "" if answer.explanation is None else f" {answer.explanation}"
-    scores = "" if answer.scores is None else f", from the scores {list(answer.scores)}"
-    return answer.error or f"{answer.label!r}{shares}{explanation}{scores}"
+def _spell(reply: "Reply", names: Sequence[str]) -> str:
+    pairs = zip(names, reply.others, strict=False)
+    others = (f"{name}={value!r}" for name, value in pairs)
+    return reply.error or ", ".join([repr(reply.label), *others])

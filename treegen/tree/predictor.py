@@ -148,4 +148,6 @@ class Predictor(ABC):
         """The usual name of its column."""
         if output.kind == "probability":
             return f"proba_{spell(self.classes[output.position])}"
+        if output.kind == "score" and self.n_scores > 1:
+            return f"score_{output.position + 1}"
         return output.kind

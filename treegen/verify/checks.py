@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.columns.names import fold
 from treegen.tables.databases.connection import Database
 from treegen.tables.scoring.batches import Batch, raw_batches
@@ -23,7 +23,7 @@ _CELLS_PER_RUN = 2_000_000
 
 
 def check_probes(executor: Executor) -> Comparison:
-    program, comparison = executor.program, Comparison.of(executor)
+    program, comparison = executor.program, Comparison(executor)
     for rows in _probes(program):
         if program.options.plain:
             rows = only_clean(program.original.columns, rows)
@@ -32,18 +32,18 @@ def check_probes(executor: Executor) -> Comparison:
     return comparison
 
 
-def _probes(program: AnyProgram) -> Iterator[Rows]:
+def _probes(program: Program) -> Iterator[Rows]:
     if isinstance(program, EnsembleProgram):
         return ensemble_probes(program.original)
-    trees = [program.tree]
-    if len(program.tree.nodes) < len(program.original.nodes):
+    trees = [program.model]
+    if len(program.model.nodes) < len(program.original.nodes):
         # The tests that simplification took out are worth probing too.
         trees.append(program.original)
     return probe_rows(trees, program.original.columns)
 
 
 def check_table(executor: Executor, source: Any, **reading: Any) -> Comparison:
-    comparison = Comparison.of(executor)
+    comparison = Comparison(executor)
     learned = executor.program.learned
     # The file has the training table's names, and the code may have been given others.
     pairs = zip(executor.program.original.columns, learned.columns, strict=True)
@@ -72,7 +72,7 @@ def check_table(executor: Executor, source: Any, **reading: Any) -> Comparison:
 def check_database(executor: Executor, database: Database, table: str) -> Comparison:
     """Both sides read the stored rows, so types and collations play their part."""
     assert isinstance(executor, SqlExecutor)
-    comparison = Comparison.of(executor)
+    comparison = Comparison(executor)
     columns = executor.program.original.columns
     known = KnownValues(columns)
     for rows, answers in executor.run_in_place(database, table):

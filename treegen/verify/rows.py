@@ -15,23 +15,26 @@ Value = float | str | bool | datetime | None
 
 
 class Reply(NamedTuple):
-    """What code returns for one row. All is None where the tree abstains."""
+    """What code returns for one row. It is `Reply(None)` where a tree abstains."""
 
     label: Prediction | None
-    # In the order of the tree's classes, under --proba.
-    probabilities: tuple[float, ...] | None = None
-    # The segment and its rule, under --explain.
-    explanation: tuple[int, str] | None = None
+    # The value of each of the executor's `outputs` after the first.
+    others: tuple[Any, ...] = ()
     # What the code raised in place of answering.
     error: str = ""
-    # The raw scores of an ensemble, where the code gives them.
-    scores: tuple[float, ...] | None = None
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Reply":
+        """From a value for each output. They are all None where a tree abstains."""
+        if all(value is None for value in values):
+            return cls(None)
+        return cls(values[0], tuple(values[1:]))
 
 
 @dataclass(frozen=True)
 class Rows:
     count: int
-    # The raw values of each of the tree's columns, by its name.
+    # The raw values of each of the model's columns, by its name.
     raw: Mapping[str, Sequence[Any]]
     # They are the cells of a CSV file, which a database would load by its own rules.
     from_csv: bool = False
@@ -64,7 +67,7 @@ class Rows:
 
 
 def moment(seconds: float) -> datetime:
-    """The date that the tree holds as `seconds`."""
+    """The date that a model holds as `seconds`."""
     return date_boundary(seconds - 1)
 
 

@@ -19,7 +19,7 @@ from treegen.backends.lowering.comments import header
 from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.literals import check_integer_labels, escaped
 from treegen.backends.lowering.names import checked_name, identifiers, snake_case
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.bins import MISSING_BIN
@@ -81,7 +81,7 @@ _ANSWERS = {
 }
 
 
-def function_name(program: AnyProgram) -> str:
+def function_name(program: Program) -> str:
     name = program.options.name or "predict"
     taken = [name] if _LIBRARY_NAME.fullmatch(name) else []
     return checked_name(
@@ -89,20 +89,20 @@ def function_name(program: AnyProgram) -> str:
     )
 
 
-def field_names(program: AnyProgram) -> dict[str, str]:
+def field_names(program: Program) -> dict[str, str]:
     names = (column.name for column in program.columns)
     return identifiers(names, snake_case, _RESERVED)
 
 
-def enums_of(program: AnyProgram) -> Enums | None:
+def enums_of(program: Program) -> Enums | None:
     if not program.options.enums:
         return None
     if isinstance(program, EnsembleProgram):
         program.learned.require_segments(option("enums", True))
-    return Enums(program.tree, function_name(program), field_names(program))
+    return Enums(program.model, function_name(program), field_names(program))
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     tree, name, fields = program.original, function_name(program), field_names(program)
     if not program.options.enums:
         check_integer_labels(tree, 63, "C")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from treegen.backends.braces.writer import Syntax, Writer
-from treegen.backends.lowering.comments import plain
+from treegen.backends.lowering.comments import comment_text
 from treegen.backends.lowering.conditions import Among
 from treegen.backends.lowering.names import identifiers, signs_as_words, snake_case
 from treegen.columns.cells import spell
@@ -54,7 +54,7 @@ class Enums:
         style = partial(self._constant, stem)
         names = list(identifiers(keys, style, self._taken).values())
         self._taken.update(names)
-        notes = [plain(f"'{text}'", ascii_only=True) for text in texts]
+        notes = [comment_text(f"'{text}'", ascii_only=True) for text in texts]
         return Enum(type, names[len(own) :], notes, *names[: len(own)])
 
     def _constant(self, stem: str, text: str) -> str:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.columns.schema import Kind
 from treegen.tree.nodes import Leaf, ThresholdSplit
 
@@ -22,18 +22,18 @@ def threshold_literal(macro: str, threshold: float) -> str:
     return f"{macro}({threshold!r}, {str(below).replace('inf', 'INFINITY')})"
 
 
-def has_moving_threshold(program: AnyProgram) -> bool:
+def has_moving_threshold(program: Program) -> bool:
     return not isinstance(program, EnsembleProgram) and any(
         isinstance(node, ThresholdSplit) and _moves(node.threshold)
-        for node in program.tree.nodes
+        for node in program.model.nodes
     )
 
 
-def narrow_fault(program: AnyProgram) -> str:
+def narrow_fault(program: Program) -> str:
     """Why the code would be wrong there, if it would."""
     if isinstance(program, EnsembleProgram):
         return "an ensemble needs 64 to add up its scores"
-    tree = program.tree
+    tree = program.model
     if any(column.kind is Kind.DATE for column in tree.columns):
         return "that rounds a date's seconds by up to two minutes"
     for marker in (n for column in tree.columns for n in column.missing_numbers):

@@ -20,7 +20,7 @@ from treegen.backends.lowering.names import (
     identifiers,
     pascal_case,
 )
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.columns.schema import Kind
 
 _KEYWORDS = """
@@ -98,7 +98,7 @@ _ARITHMETIC = Arithmetic(
 )
 
 
-def class_name(program: AnyProgram) -> str:
+def class_name(program: Program) -> str:
     name = checked_name(program.options.name or "Model", "a C# class", ())
     # The compiler warns of a type whose name is all in lower case.
     name = name[0].upper() + name[1:]
@@ -106,12 +106,12 @@ def class_name(program: AnyProgram) -> str:
     return checked_name(name, "a C# class", [name] if is_taken else [])
 
 
-def field_names(program: AnyProgram) -> dict[str, str]:
+def field_names(program: Program) -> dict[str, str]:
     names = (column.name for column in program.columns)
     return identifiers(names, pascal_case, _MEMBERS.split())
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     tree, fields = program.original, field_names(program)
     check_integer_labels(tree, 63, "C#")
     writer = Writer(_SYNTAX, {column: f"row.{fields[column]}" for column in fields})

@@ -104,7 +104,7 @@ def write_ensemble(
     literal: Callable[[Prediction], str],
 ) -> dict[str, Any]:
     """What the templates are given, besides the header and the names."""
-    ensemble = program.ensemble
+    ensemble = program.model
     own = _EnsembleWriter(ensemble, writer, arithmetic)
     if program.is_readable:
         form = own.branches()

@@ -12,7 +12,7 @@ from treegen.backends.lowering.comments import header
 from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.literals import check_integer_labels, escaped
 from treegen.backends.lowering.names import checked_name, identifiers, pascal_case
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.columns.schema import Kind
 
 _KEYWORDS = """
@@ -37,22 +37,22 @@ _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//.*')
 _IMPORTS = "\0"
 
 
-def function_name(program: AnyProgram) -> str:
+def function_name(program: Program) -> str:
     """Only a name that starts with a capital is exported."""
     name = checked_name(program.options.name or "Predict", "a Go function", ())
     return name[0].upper() + name[1:]
 
 
-def field_names(program: AnyProgram) -> dict[str, str]:
+def field_names(program: Program) -> dict[str, str]:
     return identifiers((column.name for column in program.columns), pascal_case, ())
 
 
-def type_prefix(program: AnyProgram) -> str:
+def type_prefix(program: Program) -> str:
     """Under `--name` every name has a prefix, so that models can share a package."""
     return function_name(program) if program.options.name else ""
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     tree, name, fields = program.original, function_name(program), field_names(program)
     check_integer_labels(tree, 63, "Go")
     own, public = name[0].lower() + name[1:], type_prefix(program)

@@ -24,7 +24,7 @@ from treegen.backends.lowering.names import (
     checked_package,
     identifiers,
 )
-from treegen.backends.program import AnyProgram, EnsembleProgram, Program
+from treegen.backends.program import EnsembleProgram, Program, TreeProgram
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.ensemble import Model
@@ -76,7 +76,7 @@ _SYNTAX = Syntax(
 )
 
 
-def class_name(program: AnyProgram) -> str:
+def class_name(program: Program) -> str:
     name = program.options.name or "Model"
     reserved = (_KEYWORDS + _OWN_NAMES).split()
     if name.rstrip("0123456789") in ("Part", "ProbaPart", "Sets"):
@@ -88,7 +88,7 @@ def class_name(program: AnyProgram) -> str:
     return checked_name(name, "a Java class", reserved)
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     tree = program.original
     check_integer_labels(tree, 63, "Java")
     if len(program.columns) > _MOST_COLUMNS:
@@ -99,7 +99,7 @@ def emit(program: AnyProgram) -> str:
         )
     rules = (
         program.rules
-        if isinstance(program, Program) and program.options.explain
+        if isinstance(program, TreeProgram) and program.options.explain
         else []
     )
     if any(len(rule.encode()) > _LONGEST_STRING for rule in rules):

@@ -21,7 +21,7 @@ from treegen.backends.lowering.literals import (
     utf16_escape,
 )
 from treegen.backends.lowering.names import camel_case, checked_name, identifiers
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.columns.schema import Column, Kind
 from treegen.wording import decimal
 
@@ -132,7 +132,7 @@ _FOR_ENSEMBLE = re.compile(
 )
 
 
-def function_name(program: AnyProgram) -> str:
+def function_name(program: Program) -> str:
     name = program.options.name or "predict"
     taken = _FOR_EXPLAIN if program.options.explain else set()
     if isinstance(program, EnsembleProgram) and _FOR_ENSEMBLE.fullmatch(name):
@@ -140,11 +140,11 @@ def function_name(program: AnyProgram) -> str:
     return checked_name(name, "a JavaScript function", _RESERVED | taken)
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     return emit_module(program, _with_jsdoc, typed=False)
 
 
-def emit_module(program: AnyProgram, declare: Declare, *, typed: bool) -> str:
+def emit_module(program: Program, declare: Declare, *, typed: bool) -> str:
     def head(opening: str, parameters: list[tuple[str, str, str]], *rest: str) -> str:
         return "\n".join(declare(Declaration(opening, parameters, *rest)))
 

@@ -11,7 +11,7 @@ from treegen.backends.lowering.comments import header
 from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.literals import check_integer_labels, escaped
 from treegen.backends.lowering.names import checked_name, identifiers, snake_case
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.columns.schema import Kind
 
 _KEYWORDS = """
@@ -113,18 +113,18 @@ _ARITHMETIC = Arithmetic(
 )
 
 
-def function_name(program: AnyProgram) -> str:
+def function_name(program: Program) -> str:
     name = snake_case(checked_name(program.options.name or "predict", "a function", ()))
     taken = [name] if _OWN_NAMES.fullmatch(name) else []
     return checked_name(name, "a Rust function", [*_KEYWORDS.split(), *taken])
 
 
-def field_names(program: AnyProgram) -> dict[str, str]:
+def field_names(program: Program) -> dict[str, str]:
     names = (column.name for column in program.columns)
     return identifiers(names, snake_case, _KEYWORDS.split())
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     tree, name, fields = program.original, function_name(program), field_names(program)
     check_integer_labels(tree, 63, "Rust")
     writer = Writer(_SYNTAX, {column: f"row.{fields[column]}" for column in fields})

@@ -5,13 +5,13 @@ from typing import Any
 
 from treegen.backends.braces.ensemble import Arithmetic, write_ensemble
 from treegen.backends.braces.writer import Returns, Writer
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.backends.rendering import render
 from treegen.tree.predictor import Prediction
 
 
 def write_source(
-    program: AnyProgram,
+    program: Program,
     template: str,
     writer: Writer,
     arithmetic: Arithmetic,

@@ -1,10 +1,10 @@
 """The TypeScript target: the JavaScript module, with its types in the code."""
 
 from treegen.backends.braces.javascript import Declaration, emit_module
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     return emit_module(program, _declare, typed=True)
 
 

@@ -21,7 +21,7 @@ from treegen.backends.lowering.conditions import (
 from treegen.backends.lowering.functions import partition
 from treegen.backends.lowering.names import snake_case
 from treegen.backends.lowering.statements import steps
-from treegen.backends.program import Program, segment
+from treegen.backends.program import TreeProgram, segment
 from treegen.columns.dates import date_boundary, to_seconds
 from treegen.columns.schema import COMMON_MARKERS, Column, Kind
 from treegen.tree.answers import as_class
@@ -109,14 +109,14 @@ class Writer:
 
     def write(
         self,
-        program: Program,
+        program: TreeProgram,
         literal: Callable[[Prediction], str],
         label: Returns,
         shares: Returns,
         explanation: Returns,
     ) -> dict[str, object]:
         """What every template is given, besides the header and the names."""
-        tree = program.tree
+        tree = program.model
         predict = self._functions(
             program.label_tree,
             label,

@@ -8,8 +8,8 @@ from treegen.backends.excel.cells import Cell, cell_for, joined
 from treegen.backends.excel.limits import check_limits
 from treegen.backends.excel.references import references
 from treegen.backends.lowering.choices import Block, Choice, lower
-from treegen.backends.lowering.comments import plain
-from treegen.backends.program import Program, segment
+from treegen.backends.lowering.comments import comment_text
+from treegen.backends.program import TreeProgram, segment
 from treegen.columns.cells import spell
 from treegen.tables.scoring.csv_cells import is_formula
 from treegen.tree.answers import NumberAnswer, as_class
@@ -26,19 +26,19 @@ class Output(NamedTuple):
     formula: str
 
 
-def emit(program: Program) -> str:
+def emit(program: TreeProgram) -> str:
     """One formula or, for several, a row of headings and a row of formulas."""
-    found = outputs(program, references(program.tree, program.options.row))
+    found = outputs(program, references(program.model, program.options.row))
     lines = [[output.formula for output in found]]
     if len(found) > 1:
         lines.insert(0, [_heading(output.heading) for output in found])
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
-def outputs(program: Program, places: Mapping[str, str]) -> list[Output]:
+def outputs(program: TreeProgram, places: Mapping[str, str]) -> list[Output]:
     """`places` has the reference to each column's cell."""
     options, whole = program.options, program.original
-    cells = {c.name: cell_for(c, places[c.name]) for c in program.tree.columns}
+    cells = {c.name: cell_for(c, places[c.name]) for c in program.model.columns}
     found: list[Output] = []
 
     def add(heading: str, tree: Tree, answer: Callable[[Leaf], Prediction]) -> None:
@@ -100,4 +100,4 @@ def _chain(choice: Choice, cells: Mapping[str, Cell]) -> list[Block | str]:
 
 def _heading(text: str) -> str:
     """A heading that stays text, in one cell, when it is pasted."""
-    return f"'{plain(text)}" if is_formula(text) else plain(text)
+    return f"'{comment_text(text)}" if is_formula(text) else comment_text(text)

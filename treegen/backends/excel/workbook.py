@@ -11,7 +11,7 @@ from openpyxl.cell.cell import ERROR_CODES
 from treegen.backends.excel.cells import DAY, FIRST_DATE, takes_whole_numbers
 from treegen.backends.excel.formula import outputs
 from treegen.backends.excel.references import letters, moved
-from treegen.backends.program import Program
+from treegen.backends.program import TreeProgram
 from treegen.columns.arrays import unwrap
 from treegen.columns.cells import LIMIT_SIGNS, MISSING, UNSEEN, spell
 from treegen.columns.dates import date_boundary
@@ -23,7 +23,7 @@ from treegen.tables.scoring.typed_output import SHEET_ROWS, Formula
 
 
 def write_scored(
-    program: Program, source: Any, stream: BinaryIO, **reading: Any
+    program: TreeProgram, source: Any, stream: BinaryIO, **reading: Any
 ) -> int:
     """Returns the number of rows."""
     program.options.check("excel")

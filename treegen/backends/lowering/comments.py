@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 
 from treegen.advice import flags
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.columns.schema import Column
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -23,7 +23,7 @@ _LONGEST_NAME_ALIGNED = 32
 _ACTIVE = re.compile(r'[\\"{]|(?<=\*)/|(?<=/)\*|(?<=\?)\?|(?<=#)\}')
 
 
-def plain(text: str, *, ascii_only: bool = False) -> str:
+def comment_text(text: str, *, ascii_only: bool = False) -> str:
     """Users' text, made harmless in a comment of any language."""
     if text.isascii() and text.isprintable() and not _ACTIVE.search(text):
         return text
@@ -37,7 +37,7 @@ def plain(text: str, *, ascii_only: bool = False) -> str:
 
 
 def header(
-    program: AnyProgram,
+    program: Program,
     usage: str,
     describe: Callable[[Column], str],
     *,
@@ -47,7 +47,7 @@ def header(
     """The lines of the header. `usage` leads into the list of columns."""
 
     def safe(text: str) -> str:
-        return plain(text, ascii_only=ascii_only)
+        return comment_text(text, ascii_only=ascii_only)
 
     origin, columns = program.original.origin, program.columns
     source = f" from {safe(origin.source)}" if origin.source else ""
@@ -79,7 +79,9 @@ def leaf_notes(tree: Tree, *, ascii_only: bool = False) -> Notes:
     support = Support(tree, lambda errors: counted(errors, "error"))
 
     def note(leaf: Leaf | None) -> str:
-        return plain(support(leaf), ascii_only=ascii_only) if leaf else UNSEEN_NOTE
+        return (
+            comment_text(support(leaf), ascii_only=ascii_only) if leaf else UNSEEN_NOTE
+        )
 
     return note
 

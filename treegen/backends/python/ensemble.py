@@ -49,7 +49,7 @@ def write_ensemble(
     program: EnsembleProgram, name: str, writer: Writer
 ) -> dict[str, Any]:
     """What the template is given, besides what a tree's module has too."""
-    ensemble = program.ensemble
+    ensemble = program.model
     most = max(len(member.values) for member in ensemble.members)
     lane = most + -most % 8
     own = _EnsembleWriter(ensemble, writer)

@@ -7,7 +7,7 @@ from typing import Any
 
 from treegen.backends.lowering.comments import header, leaf_notes, rows_note
 from treegen.backends.lowering.names import checked_name, identifiers, snake_case
-from treegen.backends.program import AnyProgram, EnsembleProgram, Program, segment
+from treegen.backends.program import EnsembleProgram, Program, TreeProgram, segment
 from treegen.backends.python.ensemble import OWN_NAMES, write_ensemble
 from treegen.backends.python.formatting import literal, prediction_literal
 from treegen.backends.python.writer import Writer
@@ -25,7 +25,7 @@ _RESERVED = frozenset(
 )
 
 
-def function_name(program: AnyProgram) -> str:
+def function_name(program: Program) -> str:
     name = program.options.name or "predict"
     taken = _RESERVED | ({"explain"} if program.options.explain else set())
     if isinstance(program, EnsembleProgram):
@@ -33,7 +33,7 @@ def function_name(program: AnyProgram) -> str:
     return checked_name(name, "a Python function", taken)
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     name = function_name(program)
     names = [column.name for column in program.original.columns]
     writer = Writer(
@@ -59,8 +59,8 @@ def emit(program: AnyProgram) -> str:
     )
 
 
-def _write_tree(program: Program, name: str, writer: Writer) -> dict[str, Any]:
-    tree = program.tree
+def _write_tree(program: TreeProgram, name: str, writer: Writer) -> dict[str, Any]:
+    tree = program.model
     labels = [literal(label) for label in tree.classes]
     label_type = tree.prediction_type.__name__
 

@@ -1,7 +1,7 @@
 """The SQL target, for a tree or an ensemble."""
 
 from treegen.advice import Placeholder, option
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.backends.rendering import render
 from treegen.backends.sql.ensemble import EnsembleStatement
 from treegen.backends.sql.statement import Statement
@@ -9,14 +9,14 @@ from treegen.errors import TreegenError
 
 
 def statement_for(
-    program: AnyProgram, qualifier: str = ""
+    program: Program, qualifier: str = ""
 ) -> Statement | EnsembleStatement:
     if isinstance(program, EnsembleProgram):
         return EnsembleStatement(program, qualifier)
     return Statement(program, qualifier)
 
 
-def emit(program: AnyProgram) -> str:
+def emit(program: Program) -> str:
     options = program.options
     if (options.proba or options.explain) and options.select_from is None:
         raise TreegenError(

@@ -84,8 +84,8 @@ def rounding_error(program: EnsembleProgram) -> float:
 
 class EnsembleStatement(BaseStatement[EnsembleProgram]):
     def __init__(self, program: EnsembleProgram, qualifier: str = "") -> None:
-        super().__init__(program, program.ensemble, qualifier)
-        self.ensemble: Ensemble = program.ensemble.one_value_per_leaf().simplified()
+        super().__init__(program, program.model, qualifier)
+        self.ensemble: Ensemble = program.model.one_value_per_leaf().simplified()
         self.sums = _SUMS.get(dialect_name(program.dialect), _Sums())
         self.single = self.sums.single if self.ensemble.precision == 32 else ""
         self.predicates = _Predicates(self.dialect, self.model.columns, self.qualifier)

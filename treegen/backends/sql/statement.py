@@ -9,7 +9,7 @@ from treegen.backends.lowering.comments import header, leaf_notes, rows_note
 from treegen.backends.lowering.literals import check_integer_labels
 from treegen.backends.program import (
     EnsembleProgram,
-    Program,
+    TreeProgram,
     numbered,
     segment,
 )
@@ -39,7 +39,7 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.predictor import Prediction
 from treegen.tree.simplify import simplify
 
-SomeProgram = TypeVar("SomeProgram", Program, EnsembleProgram)
+SomeProgram = TypeVar("SomeProgram", TreeProgram, EnsembleProgram)
 
 TABLE_ALIAS, _SEGMENTS_ALIAS = "t", "s"
 _MARGIN = "  "
@@ -166,10 +166,10 @@ class BaseStatement(Generic[SomeProgram]):
                 )
 
 
-class Statement(BaseStatement[Program]):
-    def __init__(self, program: Program, qualifier: str = "") -> None:
-        super().__init__(program, program.tree, qualifier)
-        self.tree: Tree = program.tree
+class Statement(BaseStatement[TreeProgram]):
+    def __init__(self, program: TreeProgram, qualifier: str = "") -> None:
+        super().__init__(program, program.model, qualifier)
+        self.tree: Tree = program.model
 
     def body(self, table: str | None = None) -> str:
         """`table` stands in place of the quoted name of `--select-from`."""

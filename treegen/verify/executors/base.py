@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from typing import Self
 
-from treegen.backends.program import AnyProgram, EnsembleProgram
+from treegen.backends.program import Program
 from treegen.errors import TreegenError
 from treegen.verify.rows import Reply, Rows
 
@@ -21,15 +21,11 @@ class Unavailable(TreegenError):
 class Executor(ABC):
     """Runs `code`, which should answer as `program` does. Use it in a `with`."""
 
-    def __init__(self, program: AnyProgram, code: str) -> None:
+    def __init__(self, program: Program, code: str) -> None:
         self.program, self.code = program, code
         self.resources = ExitStack()
-
-    @property
-    def n_scores(self) -> int:
-        """The raw scores that the code gives besides its answers: none for a tree."""
-        program = self.program
-        return program.original.n_scores if isinstance(program, EnsembleProgram) else 0
+        # What a reply has values for, in order. `prepare` may leave out the scores.
+        self.outputs = [*program.outputs, *program.scores]
 
     def __enter__(self) -> Self:
         try:

@@ -124,7 +124,7 @@ class CExecutor(ProcessExecutor):
             label_printer=_label_printer(label, tree.classes) if label else "",
             proba=int(self.program.options.proba),
             explain=int(self.program.options.explain),
-            scores=self.n_scores,
+            scores=self.program.learned.n_scores,
             classes=len(tree.classes),
         )
         self.write("generated.h", self.code)

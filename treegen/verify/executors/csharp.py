@@ -71,7 +71,7 @@ class CSharpExecutor(ProcessExecutor):
             fields=", ".join(f"{f}: {kind}(cells[{at}])" for f, kind, at in cells),
             proba=_PROBA * options.proba,
             explain=_EXPLAIN * options.explain,
-            scores=_SCORES * bool(self.n_scores),
+            scores=_SCORES * bool(self.program.learned.n_scores),
         )
         self.write("Generated.cs", self.code)
         self.write("Driver.cs", driver)

@@ -95,9 +95,7 @@ class ExcelExecutor(ProcessExecutor):
                 return Reply(None, error=cell.value)
         if all(cell == "" for cell in cells):
             return Reply(None)
-        options, (label, *rest) = self.program.options, cells
-        shares, explanation = (rest[:-2], rest[-2:]) if options.explain else (rest, [])
-        return Reply(label, tuple(shares) or None, tuple(explanation) or None)
+        return Reply.of(cells)
 
 
 def _nearest(column: Column, value: Any) -> Any:

@@ -103,7 +103,7 @@ class GoExecutor(ProcessExecutor):
             fields=", ".join(f"{f}: treegen_{k}(cells[{at}])" for f, k, at in cells),
             proba=_PROBA.format(name) * options.proba,
             explain=_EXPLAIN.format(prefix) * options.explain,
-            scores=_SCORES.format(name) * bool(self.n_scores),
+            scores=_SCORES.format(name) * bool(self.program.learned.n_scores),
         )
         code = re.sub(r"(?m)^package \w+", "package main", self.code, count=1)
         self.write("generated.go", code)

@@ -90,7 +90,7 @@ class JavaExecutor(ProcessExecutor):
         scores = (
             'output.print(" =");'
             f'for (double score : {model}.predictRaw(row)) output.print(" " + score);'
-        ) * bool(self.n_scores)
+        ) * bool(self.program.learned.n_scores)
         driver = _DRIVER.substitute(
             model=model, shares=shares, explain=explain, scores=scores
         )

@@ -46,7 +46,7 @@ class JavaScriptExecutor(ProcessExecutor):
             "name": function_name(self.program),
             "columns": [column.name for column in tree.columns],
             "classes": tree.classes if self.program.options.proba else None,
-            "scores": self.n_scores,
+            "scores": self.program.learned.n_scores,
             "explains": self.program.options.explain,
         }
         self.command = (self.tool("node"), "driver.mjs")

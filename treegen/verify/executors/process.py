@@ -89,7 +89,7 @@ def _answer(line: str) -> Reply:
     line, _, raw = line.partition(" = ")
     line, _, explained = line.partition(" | ")
     segment, _, rule = explained.partition(" s")
-    explanation = (int(segment), bytes.fromhex(rule).decode()) if explained else None
+    explanation = (int(segment), bytes.fromhex(rule).decode()) if explained else ()
     cell, *shares = line.split(" ")
     kind, text = cell[:1], cell[1:]
     label: Prediction | None = None
@@ -97,5 +97,4 @@ def _answer(line: str) -> Reply:
         label = bytes.fromhex(text).decode()
     elif kind != "-":
         label = float(text) if kind == "n" else {"i": int, "b": bool}[kind](int(text))
-    scores = tuple(map(float, raw.split())) or None
-    return Reply(label, tuple(map(float, shares)) or None, explanation, scores=scores)
+    return Reply(label, (*map(float, shares), *explanation, *map(float, raw.split())))

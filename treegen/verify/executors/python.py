@@ -27,9 +27,10 @@ for values in zip(*raw.values()) if raw else [()] * count:
         why = module["explain"](row) if explains else None
         why = why and (why["segment"], why["rule"])
         scores = tuple(module[name + "_raw"](row)) if has_scores else None
-        answers.append((predict(row), shares, why, "", scores))
+        others = (*(shares or ()), *(why or ()), *(scores or ()))
+        answers.append((predict(row), others, ""))
     except Exception as error:
-        answers.append((None, None, None, repr(error), None))
+        answers.append((None, (), repr(error)))
 pickle.dump(answers, output, protocol=4)
 """
 
@@ -46,7 +47,14 @@ class PythonExecutor(ProcessExecutor):
         classes = program.original.classes if program.options.proba else None
         name, explains = function_name(program), program.options.explain
         raw = {rows.headings.get(key, key): cells for key, cells in rows.raw.items()}
-        given = (name, classes, explains, self.n_scores, rows.count, raw)
+        given = (
+            name,
+            classes,
+            explains,
+            self.program.learned.n_scores,
+            rows.count,
+            raw,
+        )
         command = [*self.interpreter, "driver.py"]
         output = self.call(command, pickle.dumps(given, protocol=4))
         return list(map(Reply._make, pickle.loads(output)))

@@ -85,7 +85,7 @@ class RustExecutor(ProcessExecutor):
             label_type=program.original.prediction_type.__name__,
             proba=_PROBA.format(optional, name) * options.proba,
             explain=_EXPLAIN.format(optional) * options.explain,
-            scores=_SCORES.format(name) * bool(self.n_scores),
+            scores=_SCORES.format(name) * bool(self.program.learned.n_scores),
         )
         self.write("generated.rs", self.code)
         self.write("driver.rs", driver)

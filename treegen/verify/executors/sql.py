@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from treegen.backends.program import AnyProgram
+from treegen.backends.program import Program
 from treegen.backends.sql.statement import TABLE_ALIAS
 from treegen.columns.names import find_name
 from treegen.dialects.engines import DIALECTS, dialect_name
@@ -30,7 +30,7 @@ _LAST_FROM = re.compile(
 
 
 class SqlExecutor(Executor):
-    def __init__(self, program: AnyProgram, code: str, engine: Engine | None = None):
+    def __init__(self, program: Program, code: str, engine: Engine | None = None):
         """Without `engine`, an embedded one for the program's dialect runs it."""
         super().__init__(program, code)
         self._given_engine = engine
@@ -40,7 +40,8 @@ class SqlExecutor(Executor):
             embedded_engine(dialect_name(self.program.dialect))
         )
         query = self.select_from(self.code)
-        self._has_scores = "\nFROM (\nSELECT" in query
+        if "\nFROM (\nSELECT" not in query:
+            self.outputs = self.program.outputs
         self._select_from, _, self._rest = query.partition(_TABLE)
 
     def select_from(self, code: str) -> str:
@@ -101,25 +102,14 @@ class SqlExecutor(Executor):
         return f"{self._select_from} {source} AS {alias}{self._rest}"
 
     def _answers(self, results: Sequence[Row], at: int) -> list[Reply]:
-        options = self.program.options
-        # An ensemble's SELECT has its raw scores before the answers.
-        first, at = at, at + self.n_scores * self._has_scores
-        n_shares = len(self.program.original.classes) * options.proba
-        if results and len(results[0]) <= at + n_shares + 2 * options.explain:
+        if results and len(results[0]) < at + len(self.outputs):
             raise CodeFailed("It lacks a column of the answer.")
-
-        def reply(row: Row) -> Reply:
-            if all(cell is None for cell in row[at:]):
-                return Reply(None)
-            shares = tuple(row[at + 1 : at + 1 + n_shares]) or None
-            return Reply(
-                row[at],
-                shares,
-                (row[-2], row[-1]) if options.explain else None,
-                scores=tuple(row[first:at]) or None,
-            )
-
-        return list(map(reply, results))
+        # An ensemble's SELECT has its raw scores before the answers.
+        n_asked = len(self.program.outputs)
+        first = at + len(self.outputs) - n_asked
+        return [
+            Reply.of([*row[first : first + n_asked], *row[at:first]]) for row in results
+        ]
 
 
 def select_list(items: Sequence[str]) -> str:
