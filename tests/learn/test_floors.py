@@ -11,9 +11,25 @@ from tests.support import shared
 
 # By table: the least score, in five folds, and the most leaves. Each floor is a little
 # below what was measured, so that chance changes to a tree pass and real losses do not.
-ACCURACY = {}
-AUC = {}
-R2 = {}
+ACCURACY = {
+    "uci/segment.arff": (0.953, 43),
+    "uci/soybean.arff": (0.929, 38),
+    "uci/spambase.arff": (0.924, 61),
+    "uci/kr-vs-kp.arff": (0.985, 28),
+    "uci/adult.arff": (0.846, 18),
+}
+AUC = {
+    "business/Default.csv": (0.934, 18),
+    "business/Caravan.csv": (0.729, 26),
+    "business/credit_data.csv": (0.798, 55),
+    "business/wa_churn.csv": (0.826, 48),
+}
+R2 = {
+    "regression/abalone.arff.gz": (0.464, 30),
+    "regression/autompg.arff.gz": (0.772, 23),
+    "regression/cal-housing.arff.gz": (0.744, 317),
+    "regression/puma8NH.arff.gz": (0.633, 52),
+}
 
 
 def folds(path, **options):
@@ -34,7 +50,7 @@ def folds(path, **options):
 
 def accuracy(path):
     for tree, rows, labels in folds(path, task="classification"):
-        yield np.mean(tree.predict(rows) == labels), tree.label_tree.n_leaves
+        yield np.mean(tree.predict(rows) == labels), tree.for_labels.n_leaves
 
 
 def auc(path):
