@@ -1,6 +1,7 @@
 """A whole column of raw values in, a typed array out, by the rules of `cells`."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from treegen.columns.cells import MISSING, read_cell
 from treegen.columns.dates import ISO_FORMATS
 from treegen.columns.schema import Column, Kind
+from treegen.errors import TreegenError
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -33,6 +35,14 @@ def read_array(column: Column, raw: Any) -> Array:
             return np.where(np.isin(numbers, column.missing_numbers), np.nan, numbers)
         return numbers
     return _read_distinct(column, raw)
+
+
+def try_read_array(column: Column, raw: Any) -> Array | None:
+    """As `read_array`, with None in place of the error for a cell that does not fit."""
+    try:
+        return read_array(column, raw)
+    except TreegenError:
+        return None
 
 
 def is_missing(column: Column, typed: Array) -> Array:
@@ -67,6 +77,14 @@ def unwrap(raw: Any) -> Any:
     return raw.cast(pa.large_string()) if pa.types.is_string_view(raw.type) else raw
 
 
+def as_list(cells: Any) -> list[Any]:
+    """The Python values in a NumPy or Arrow array."""
+    if not isinstance(cells, np.ndarray):
+        return list(cells.to_pylist())
+    is_date = cells.dtype.kind == "M"
+    return list((cells.astype("datetime64[us]") if is_date else cells).tolist())
+
+
 def factorize(raw: Any) -> tuple[list[Any], Array]:
     """Values, mostly distinct, and each row's position among them.
 
@@ -83,7 +101,7 @@ def factorize(raw: Any) -> tuple[list[Any], Array]:
         except pa.ArrowException:
             distinct, positions = raw, np.arange(len(raw), dtype=np.int32)
         return [*distinct.to_pylist(), None], positions
-    # pandas is quickest at this, but not by the time that importing it takes.
+    # pandas is quickest at this, but importing it would take longer than it saves.
     if "pandas" in sys.modules and len(raw) > _SHORT and raw.dtype.kind in "Obiuf":
         import pandas as pd
 
@@ -98,9 +116,7 @@ def factorize(raw: Any) -> tuple[list[Any], Array]:
         seen = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
         return [*seen, None], np.fromiter(map(seen.get, cells), np.intp, len(cells))
     values, inverse = np.unique(raw, return_inverse=True)
-    if raw.dtype.kind == "M":
-        values = values.astype("datetime64[us]")
-    return [*values.tolist(), None], inverse
+    return [*as_list(values), None], inverse
 
 
 def _factorize_objects(objects: Array) -> tuple[list[Any], Array]:
@@ -150,6 +166,9 @@ def _read_texts(column: Column, values: list[Any]) -> Floats:
 def _read_numpy(column: Column, raw: Array) -> Floats | None:
     if column.kind is Kind.NUMBER and raw.dtype.kind in "biuf":
         return np.asarray(raw, dtype=np.float64)
+    if column.kind is Kind.NUMBER and set(map(type, raw)) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            return raw.astype(np.float64)
     if column.kind is Kind.DATE and raw.dtype.kind == "M":
         moments = raw.astype("datetime64[s]")
         return np.where(np.isnat(moments), np.nan, moments.astype(np.float64))

@@ -34,17 +34,11 @@ _DATE_FIELDS = {
 
 def parse_numbers(column: Column, texts: Any) -> Parsed | None:
     """The numbers, and the markers met among them. None if a text is neither."""
-    # Quickest first: no marker at all, then only the column's own, then any.
-    if not any(map(_is_float, column.markers)):
-        start = _read_numbers(column.number_format, texts[:_TRIAL_ROWS])
-        numbers = start if start is None else _read_numbers(column.number_format, texts)
-        if numbers is not None:
-            return numbers, set()
+    # Most columns have no padding and no marker but their own, which is quicker.
     marked = arrow.among(texts, column.markers)
-    if _read_marked(column, texts[:_TRIAL_ROWS], marked[:_TRIAL_ROWS]) is not None:
-        parsed = _read_marked(column, texts, marked)
-        if parsed is not None:
-            return parsed
+    start_fits = _read_marked(column, texts[:_TRIAL_ROWS], marked[:_TRIAL_ROWS])
+    if start_fits and (parsed := _read_marked(column, texts, marked)):
+        return parsed
     texts = pc.utf8_trim_whitespace(texts)
     marked = arrow.among(pc.ascii_lower(texts), _COMMON)
     return _read_marked(column, texts, marked | arrow.among(texts, column.markers))
@@ -53,16 +47,17 @@ def parse_numbers(column: Column, texts: Any) -> Parsed | None:
 def _read_marked(
     column: Column, texts: Any, marked: NDArray[np.bool_]
 ) -> Parsed | None:
-    present = _read_numbers(
-        column.number_format, texts.filter(arrow.from_numpy(~marked))
-    )
-    if present is None:
+    found = set()
+    if marked.any():
+        found = set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
+        texts = texts.filter(arrow.from_numpy(~marked))
+    if (present := _read_numbers(column.number_format, texts)) is None:
         return None
     numbers = np.full(len(marked), np.nan)
     numbers[~marked] = present
     if column.missing_numbers:
         numbers[np.isin(numbers, column.missing_numbers)] = np.nan
-    return numbers, set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
+    return numbers, found
 
 
 def _read_numbers(form: NumberFormat, texts: Any) -> NDArray[np.float64] | None:
@@ -107,14 +102,6 @@ def parse_date(text: str, form: str, last_year: int = DEFAULT_LAST_YEAR) -> floa
         return dates.to_seconds(dates.parse_date(text, form, last_year))
     except (ValueError, OverflowError):
         return np.nan
-
-
-def _is_float(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _cast(texts: Any) -> NDArray[np.float64] | None:

@@ -1,6 +1,11 @@
-"""ARFF rows, as Weka reads them."""
+"""ARFF rows, as Weka reads them.
+
+Arrow parses the rows as CSV. Most already are that. The others, which have padding,
+escapes, comments, weights or the sparse form, are first rewritten as CSV.
+"""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
@@ -11,14 +16,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.columns import arrow
-from treegen.columns.arrays import read_array
+from treegen.columns.arrays import try_read_array
 from treegen.columns.schema import Column, Kind
 from treegen.tables.formats.arff_header import read_header, split_tokens, unquote
+from treegen.tables.formats.delimited import parse_columns
 from treegen.tables.formats.source import Block, Job, Source
 from treegen.tables.formats.text import Text, piece_size
 from treegen.tables.kinds.years import has_short_year
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CSV_CELL = r"""(?:[^\s,{}%'"]++|'[^'\\]*+')"""
 
 
 def open_arff(text: Text) -> Source:
@@ -38,61 +45,75 @@ class _Parser:
     def __init__(self, text: Text, columns: list[Column]) -> None:
         self.text, self.columns = text, columns
         # What a sparse row leaves out is zero: the first value, or the year 1970.
-        self.zeros = [_zero(column) for column in columns]
+        self.zeros = [_quoted(_zero(column)) for column in columns]
+        self.csv_row = re.compile(f"{_CSV_CELL}(?:,{_CSV_CELL}){{{len(columns) - 1}}}")
 
     def parse(self, data: bytes, line: int) -> Block:
         lines, rows, weights = [], [], []
-        for number, raw in enumerate(data.splitlines(), line):
-            try:
-                if tokens := split_tokens(raw.decode()):
-                    weights.append(_pop_weight(tokens))
-                    rows.append(self._row(tokens))
-                    lines.append(number)
-            except ValueError as error:
-                raise self.text.fault(number, f"{error}.") from None
-        cells = zip(*rows, strict=True) if rows else [()] * len(self.columns)
-        texts = [arrow.from_texts(column).cast(pa.string()) for column in cells]
+        for number, row in enumerate(map(bytes.decode, data.splitlines()), line):
+            row, weight = (
+                (row, 1) if self.csv_row.fullmatch(row) else self._as_csv(row, number)
+            )
+            if row:
+                lines.append(number)
+                rows.append(row)
+                weights.append(weight)
+        csv, width = "\n".join([*rows, ""]).encode() or b"\n", len(self.columns)
+        texts = parse_columns(csv, width, null="?", quote_char="'")
         columns = [
             self._convert_or_locate(column, text, lines)
             for column, text in zip(self.columns, texts, strict=True)
         ]
         weighted = any(weight != 1 for weight in weights)
-        return Block(columns, np.array(weights) if weighted else None, lambda: texts)
+        return Block(
+            columns, np.array(weights, float) if weighted else None, lambda: texts
+        )
 
-    def _row(self, tokens: list[str]) -> list[str | None]:
+    def _as_csv(self, row: str, line: int) -> tuple[str, float]:
+        """The row as CSV, which is empty for a comment, and its weight."""
+        try:
+            tokens = split_tokens(row)
+            weight = _pop_weight(tokens)
+            return ",".join(tokens and self._cells(tokens)), weight
+        except ValueError as error:
+            raise self.text.fault(line, f"{error}.") from None
+
+    def _cells(self, tokens: list[str]) -> list[str]:
         width = len(self.columns)
+        tokens = [_quoted(unquote(t)) if t[0] in "'\"" else t for t in tokens]
         if tokens[0] != "{":
             if len(tokens) != width:
                 raise ValueError(
                     f"the row has {len(tokens):,} values for {width:,} attributes"
                 )
-            return list(map(unquote, tokens))
+            return tokens
         if tokens[-1] != "}" or len(tokens) % 2:
             raise ValueError("a sparse row is written {index value, index value}")
         row = self.zeros.copy()
         for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
             if not index.isdecimal() or int(index) >= width:
                 raise ValueError(f"there is no attribute number {index}")
-            row[int(index)] = unquote(token)
+            row[int(index)] = token
         return row
 
     def _convert_or_locate(self, column: Column, texts: Any, lines: list[int]) -> Any:
-        try:
-            return _convert(column, texts)
-        except ValueError:
-            good, bad = 0, len(texts)
-        while bad - good > 1:
-            middle = (good + bad) // 2
-            try:
-                _convert(column, texts[good:middle])
-                good = middle
-            except ValueError:
-                bad = middle
+        """The converted column, or an error with the line of its first bad value."""
+        if (converted := _convert(column, texts)) is not None:
+            return converted
+        bad = bisect_left(
+            range(len(texts)),
+            True,
+            key=lambda at: _convert(column, texts[: at + 1]) is None,
+        )
         wanted = "declared value" if column.declared else column.kind
         raise self.text.fault(
-            lines[good],
-            f"{texts[good].as_py()!r} is not a {wanted} of {column.name!r}.",
+            lines[bad],
+            f"{texts[bad].as_py()!r} is not a {wanted} of {column.name!r}.",
         )
+
+
+def _quoted(text: str | None) -> str:
+    return "?" if text is None else "'" + text.replace("'", "''") + "'"
 
 
 def _zero(column: Column) -> str | None:
@@ -112,18 +133,24 @@ def _pop_weight(tokens: list[str]) -> float:
 
 
 def _convert(column: Column, texts: Any) -> Any:
+    """None if a text is not a value of the column."""
     if column.kind is Kind.NUMBER:
-        return read_array(column, texts)
+        return try_read_array(column, texts)
     if column.kind is Kind.DATE:
         if any("%z" in form for form in column.date_formats):
             texts = pc.replace_substring_regex(texts, "(UTC|GMT)$", "Z")
-        moments = read_array(column, texts).astype("datetime64[s]")
+        if (seconds := try_read_array(column, texts)) is None:
+            return None
         # Only the whole column shows the century of two-digit years.
-        return texts if has_short_year(column.date_formats) else moments
+        return (
+            texts
+            if has_short_year(column.date_formats)
+            else seconds.astype("datetime64[s]")
+        )
     if not column.declared:
         return texts
     values = arrow.from_texts(column.values).cast(pa.string())
     codes = pc.index_in(texts, values)
     if codes.null_count > texts.null_count:
-        raise ValueError(column.name)
+        return None
     return pa.DictionaryArray.from_arrays(codes, values, ordered=True, safe=False)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, pairwise
@@ -186,18 +187,19 @@ class _Parser:
 
     def _parse(self, data: bytes, line: int, regular: bool) -> Block:
         header, wanted = self.header, len(self.header.headings)
-        if regular and header.width >= wanted:
-            columns = _parse_regular(
-                data,
-                header.width,
-                delimiter=self.delimiter,
-                quote_char=self.quoting.mark,
-                ignore_empty_lines=not self.keep_blanks,
-            )
-            # Runs of spaces are one separator, which Arrow would take for blanks.
-            runs = self.delimiter == " " and re.search(rb"(?m)(^| ) ", data)
-            if columns and not runs and all(map(_is_empty, columns[wanted:])):
-                return Block(columns[:wanted])
+        # Runs of spaces are one separator, which Arrow would take for blanks.
+        runs = self.delimiter == " " and re.search(rb"(?m)(^| ) ", data)
+        if regular and not runs and header.width >= wanted:
+            with suppress(pa.ArrowInvalid):  # A row has another width.
+                columns = parse_columns(
+                    data,
+                    header.width,
+                    delimiter=self.delimiter,
+                    quote_char=self.quoting.mark,
+                    ignore_empty_lines=not self.keep_blanks,
+                )
+                if all(map(_is_empty, columns[wanted:])):
+                    return Block(columns[:wanted])
         rows = list(self._rows(data, line, spaced=not regular or self.delimiter == " "))
         cells = zip(*rows, strict=True) if rows else [()] * wanted
         return Block([arrow.from_texts(texts).cast(pa.string()) for texts in cells])
@@ -246,23 +248,23 @@ def _without_last_blanks(
         yield line, data if following else data.rstrip(b"\r\n")
 
 
-def _parse_regular(data: bytes, width: int, **dialect: Any) -> list[Any] | None:
-    """Columns of text, or None if a row has another width."""
+def parse_columns(data: bytes, width: int, null: str = "", **dialect: Any) -> list[Any]:
+    """CSV as Arrow columns of text. The text `null`, if it has no quotes, is null."""
     names = [str(at) for at in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(data) + 1, column_names=names
-            ),
-            pyarrow.csv.ParseOptions(newlines_in_values=True, **dialect),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(data) + 1, column_names=names
+        ),
+        pyarrow.csv.ParseOptions(newlines_in_values=True, **dialect),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[null],
+            strings_can_be_null=bool(null),
+            quoted_strings_can_be_null=False,
+        ),
+    )
     return [arrow.chunks(column)[0] for column in table.combine_chunks().columns]
 
 

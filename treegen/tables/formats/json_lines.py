@@ -1,33 +1,36 @@
 """JSON Lines, or one JSON array of objects."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from treegen.columns import arrow
 from treegen.columns.arrays import unwrap
 from treegen.errors import TreegenError
 from treegen.tables.formats.source import Block, Job, Source
-from treegen.tables.formats.text import Text
+from treegen.tables.formats.text import Text, count_lines
 from treegen.tables.limits import check_width
 
-_SPACE = re.compile(r"\s*")
-_ITEM = re.compile(r"\s*[\[,]\s*")
-_KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
-_VALUES = json.JSONDecoder()
-_SPELLINGS = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+# Python and JavaScript write three things that strict JSON lacks: NaN, Infinity, and
+# half of a surrogate pair. In each pattern, the first group is text to leave alone.
+_NOT_FINITE = re.compile(
+    rb'((?:"(?:[^"\\]++|\\.)*+"|[^"NI-]++|-\d)*+)(NaN|-?Infinity)?'
+)
+_HALF_PAIR = re.compile(rb"\\(?:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f]..)", re.IGNORECASE)
+_AS_VALUES = {b"NaN": b"null", b"Infinity": b"1e999", b"-Infinity": b"-1e999"}
+_AS_TEXTS = {word: b'"%b"' % word for word in _AS_VALUES}
 
 
 def open_json(text: Text) -> Source:
     # A key may first appear on any line, so finding the names takes a pass.
     keys: dict[str, Any] = {}
     for piece in _pieces(text):
-        for _, row in piece.rows(_SPELLINGS):
+        for row in piece.rows(msgspec.Raw):
             keys |= row
         check_width(text.name, len(keys))
     names = list(keys)
@@ -56,47 +59,56 @@ class _Piece:
     is_array: bool = False
 
     def block(self, names: list[str]) -> Block:
-        rows = [row for _, row in self.rows(_VALUES)]
+        rows = self.rows(Any)
         columns = [_column([row.get(name) for row in rows]) for name in names]
         return Block(columns, written=partial(self._written, names))
 
-    def rows(self, decoder: json.JSONDecoder) -> Iterator[tuple[str, dict[str, Any]]]:
-        """The text of each object, and its members."""
-        source, end, count = self.data.decode(), 0, 0
+    def rows(self, member: Any) -> list[dict[str, Any]]:
+        """`member` is Any for each member's value, or Raw for its JSON text."""
+        data = _as_strict_json(self.data, _AS_VALUES if member is Any else _AS_TEXTS)
+        type_ = list[dict[str, member]] if self.is_array else dict[str, member]
+        # With the hook, a number too large for a float is infinite, and no error.
+        decoder: Any = msgspec.json.Decoder(type_, float_hook=float)
         try:
-            if self.is_array:
-                decoder.decode(source)  # Checks the brackets and commas.
-            while gap := (_ITEM if self.is_array else _SPACE).match(source, end):
-                if (start := gap.end()) == len(source):
-                    return
-                row, end = decoder.raw_decode(source, start)
-                count += 1
-                if not isinstance(row, dict):
-                    raise json.JSONDecodeError("Expecting an object", source, start)
-                yield source[start:end], row
-        except json.JSONDecodeError as error:
-            # In JSON Lines, an object that is cut short fails on a later line.
-            at = error.pos if self.is_array else start
-            problem = f"this is not JSON with one object for each row ({error.msg})."
-            raise self._fault(source, at, problem) from None
-        except (ValueError, RecursionError):
-            problem = "a value is too long or too deeply nested."
-            raise self._fault(source, end + bool(count), problem) from None
-
-    def _fault(self, source: str, position: int, problem: str) -> TreegenError:
-        return self.text.fault(self.line + source.count("\n", 0, position), problem)
+            return list(
+                (decoder.decode if self.is_array else decoder.decode_lines)(data)
+            )
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem, _, byte = str(error).partition(" (byte ")
+        if self.is_array:
+            line = count_lines(data[: int(byte.rstrip(")") or 0)])
+        else:
+            # An object that is cut short fails only on a later line, so try each.
+            lines = enumerate(data.splitlines())
+            line = next((at for at, one in lines if _fails(decoder, one)), 0)
+        raise self.text.fault(
+            self.line + line, f"expected JSON with one object for each row. {problem}."
+        )
 
     def _written(self, names: list[str]) -> list[Any]:
-        rows = []
-        for source, row in self.rows(_SPELLINGS):
-            if "[" in source or source.count("{") > 1:
-                row |= _nested_texts(source)
-            rows.append(row)
-        cells = ([row.get(name) for row in rows] for name in names)
-        return [
-            unwrap(some) if True in some or False in some else arrow.from_texts(some)
-            for some in cells
-        ]
+        rows = self.rows(msgspec.Raw)
+        cells = ([_spelling(row.get(name, b"null")) for row in rows] for name in names)
+        return list(map(arrow.from_texts, cells))
+
+
+def _as_strict_json(data: bytes, words: dict[bytes, bytes]) -> bytes:
+    if b"NaN" in data or b"Infinity" in data:
+        data = _NOT_FINITE.sub(lambda found: found[1] + words.get(found[2], b""), data)
+    return _HALF_PAIR.sub(lambda found: found[0] if found[1] else b"?", data)
+
+
+def _fails(decoder: Any, line: bytes) -> bool:
+    try:
+        decoder.decode_lines(line)
+    except (msgspec.DecodeError, RecursionError):
+        return True
+    return False
+
+
+def _spelling(member: Any) -> str | None:
+    """A string without its quotes, and any other value as the file has it."""
+    text = str(member, "utf-8")
+    return msgspec.json.decode(member) if text[0] in '"n' else text
 
 
 def _column(cells: list[Any]) -> Any:
@@ -104,13 +116,3 @@ def _column(cells: list[Any]) -> Any:
     if types == {float}:
         return np.array(cells, np.float64)
     return arrow.from_texts(cells) if types == {str} else unwrap(cells)
-
-
-def _nested_texts(source: str) -> dict[str, str]:
-    """The lists and objects among the members of an object, as they are written."""
-    texts, end = {}, 0
-    while key := _KEY.match(source, end):
-        value, end = _SPELLINGS.raw_decode(source, key.end())
-        if isinstance(value, list | dict):
-            texts[json.loads(key[1])] = source[key.end() : end]
-    return texts

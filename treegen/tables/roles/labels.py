@@ -23,8 +23,6 @@ from treegen.tree.predictor import Label
 # regression model: no classes, and each row's number, or NaN.
 Labels = tuple[tuple[Label, ...], Array]
 
-_SMALL_RANGE = 1 << 16
-
 
 def is_labelled(labels: Array) -> Array:
     return ~np.isnan(labels) if labels.dtype.kind == "f" else labels >= 0
@@ -52,15 +50,7 @@ def read_classes(table: Table, position: int) -> Labels:
 
 
 def _distinct(numbers: Floats) -> tuple[Array, Array]:
-    low, high = numbers.min(initial=np.inf), numbers.max(initial=-np.inf)
-    if -_SMALL_RANGE < low <= high < _SMALL_RANGE:
-        # Counting is many times quicker than sorting.
-        whole = numbers.astype(np.intp)
-        if (whole == numbers).all():
-            whole -= int(low)
-            present = np.bincount(whole) > 0
-            codes = np.cumsum(present, dtype=np.int32) - 1
-            return np.flatnonzero(present) + float(low), codes.take(whole)
+    """The different numbers in order, and each row's position among them, or -1."""
     missing = np.isnan(numbers)
     distinct = np.unique(numbers[~missing])
     return distinct, np.where(missing, -1, np.searchsorted(distinct, numbers))
