@@ -53,10 +53,10 @@ def test_thresholds_that_are_one_float_off(name, importer, way, monkeypatch):
 @pytest.mark.parametrize("learn", [lightgbm_model, xgboost_model])
 @pytest.mark.parametrize("route", ["missing", "fallback"])
 def test_a_wrong_route_for_blanks_or_unseen_categories(learn, route, monkeypatch):
-    def divide(self, draft, *arguments, right=building.Feature.divide):
+    def divide(self, draft, *arguments, right=building.CodedColumn.divide):
         right(self, draft, *arguments)
         setattr(draft, route, 1 - getattr(draft, route))
 
-    monkeypatch.setattr(building.Feature, "divide", divide)
+    monkeypatch.setattr(building.CodedColumn, "divide", divide)
     with pytest.raises(TreegenError, match=REFUSAL):
         import_model(learn(FRAME[["city"]], TARGET))

@@ -70,7 +70,7 @@ def unwrap(raw: Any) -> Any:
             array = pa.array(raw)
         except (pa.ArrowException, TypeError):
             return np.asarray(raw, dtype=object)
-        # Periods and intervals are known by how they print.
+        # Periods and intervals stay objects, which are compared by their text.
         if isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
             return np.asarray(raw, dtype=object)
         raw = array
@@ -86,9 +86,10 @@ def as_list(cells: Any) -> list[Any]:
 
 
 def factorize(raw: Any) -> tuple[list[Any], Array]:
-    """Values, mostly distinct, and each row's position among them.
+    """The different values of a column, and each row's position among them.
 
-    The last value is None, which position -1 names.
+    A value that is not text may be listed more than once. The list ends with None, so
+    that a null row can have the position -1.
     """
     raw = unwrap(raw)
     if not isinstance(raw, np.ndarray):
@@ -127,7 +128,7 @@ def _factorize_objects(objects: Array) -> tuple[list[Any], Array]:
     if not repeated and pd.api.types.infer_dtype(objects) == "string":
         positions, texts = pd.factorize(objects)
         return [*texts, None], positions
-    # By identity, which is quick, and keeps True apart from 1.
+    # Group the objects by address, which is quick, and keeps True apart from 1.
     positions, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
     examples = np.empty(len(addresses), dtype=np.intp)
     examples[positions] = np.arange(len(objects))

@@ -1,4 +1,8 @@
-"""Between Arrow and NumPy, through buffers: Arrow's own converters import pandas."""
+"""Conversions between Arrow and NumPy, and small helpers for Arrow arrays.
+
+They work on buffers because `pa.array` and `to_numpy` import pandas, which would add
+about half a second to every command.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -77,12 +81,9 @@ def text_bytes(texts: Any) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     """The UTF-8 bytes of one chunk, and where each text starts and the last ends."""
     _, offsets, data = texts.buffers()
     width = np.int32 if pa.types.is_string(texts.type) else np.int64
-    bounds = np.frombuffer(offsets, width, texts.offset + len(texts) + 1)[
-        texts.offset :
-    ]
-    return np.frombuffer(data or b"", np.uint8)[
-        bounds[0] : bounds[-1]
-    ], bounds - bounds[0]
+    bounds = np.frombuffer(offsets, width, texts.offset + len(texts) + 1)
+    bounds, encoded = bounds[texts.offset :], np.frombuffer(data or b"", np.uint8)
+    return encoded[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 def matches(data: bytes, pattern: str) -> bool:

@@ -19,7 +19,7 @@ Parsed = tuple[NDArray[np.float64], set[str]]
 
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 _COMMON = sorted({"", *COMMON_MARKERS})
-# Arrow is slow to refuse a column, so it is shown the start first.
+# Arrow takes long to fail on a column that is not numbers, so these rows go first.
 _TRIAL_ROWS = 64
 _FEW_DATES = 200
 _DATE_FIELDS = {
@@ -114,7 +114,7 @@ def _cast(texts: Any) -> NDArray[np.float64] | None:
 
 
 def _date_pattern(form: str) -> str | None:
-    """None for a format with words, or with fields that nothing separates."""
+    """The format as a regular expression, unless it has words or adjacent fields."""
     letters = set(re.findall("%(.)", form))
     whole_date = {"m", "d"} < letters and len(letters & {"Y", "y"}) == 1
     if not whole_date or letters - set(_DATE_FIELDS) or re.search("%.%[^zp]", form):

@@ -118,7 +118,7 @@ class Column:
 
     @cached_property
     def trims(self) -> bool:
-        """Spaces around a category are padding, unless they tell two values apart."""
+        """Whether spaces around a cell are ignored: not if they tell values apart."""
         texts = {*self.values, *dict(self.spellings), *self.markers}
         return len({text.strip(" ") for text in texts}) == len(texts)
 
@@ -158,7 +158,7 @@ class Column:
 
     @cached_property
     def numeral_spellings(self) -> dict[str, str]:
-        """The category for a number that does not print as it.
+        """By the text of a number: the category that spells that number in another way.
 
         The number 7 prints as "7" and matches "007" or "7.0", provided that only one
         category fits.
@@ -209,7 +209,10 @@ def spell_decimal(number: Decimal) -> str:
 
 
 def _boolean_spellings(codes: dict[str, int]) -> dict[str, int]:
-    """Databases load Yes and No as booleans, and print them as true, 1 or 1.0."""
+    """Further spellings, with their codes, for categories such as Yes and No.
+
+    Databases load those as booleans, and print them as true, 1 or 1.0.
+    """
     # Beside other categories, y and n are more likely yellow and brown.
     all_boolean = all(text.lower() in TRUTH for text in codes)
     texts = [text for text in codes if all_boolean or 1 < len(text) <= len("false")]

@@ -19,7 +19,7 @@ def time_seconds(time: re.Match[str]) -> int:
 
 
 def spell_time(seconds: int) -> str:
-    """Texts of this form sort as the times do."""
+    """As 08:30 or 08:30:15. Texts of this form sort as the times do."""
     minutes, second = divmod(seconds, 60)
     return f"{minutes // 60:02}:{minutes % 60:02}" + f":{second:02}" * bool(second)
 

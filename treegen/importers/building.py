@@ -28,14 +28,14 @@ Document = dict[str, Any]
 MOST_LEAVES = 1_000_000
 
 
-class Feature:
+class CodedColumn:
     """A column, and the code by which a library knows each of its categories."""
 
     def __init__(self, name: str, categories: Sequence[Any] | None = None) -> None:
         self.column = Column(name, Kind.NUMBER)
-        # For each of `column.values`.
+        # The library's code for each of `column.values`.
         self.codes: Sequence[int] = ()
-        # What the library gets for an unseen category: a name has no code.
+        # What the library is given for an unseen category. An unseen name has no code.
         self.unseen_code = math.nan
         if categories is None:
             return
@@ -51,7 +51,7 @@ class Feature:
             self.codes = range(len(values))
 
     @classmethod
-    def of_codes(cls, name: str, codes: Collection[int]) -> "Feature":
+    def of_codes(cls, name: str, codes: Collection[int]) -> "CodedColumn":
         """A column that holds the codes themselves."""
         feature = cls(name, sorted(codes))
         feature.codes = sorted(codes)
@@ -95,7 +95,7 @@ class Feature:
             )
 
 
-def coded_rows(features: Sequence[Feature], probes: Probes) -> Floats:
+def coded_rows(features: Sequence[CodedColumn], probes: Probes) -> Floats:
     """Probe rows as the matrix of numbers and codes that a booster takes."""
     matrix = np.zeros((probes.n_rows, len(features)))
     for at, feature in enumerate(features):
@@ -172,7 +172,7 @@ def thresholds_for_32_bits(limits: Any, *, strict: bool) -> Floats:
 
 
 def _even_odds(slope: float, precision: int) -> Cutoff:
-    """The last score whose sigmoid, as a library rounds it, is one half at most."""
+    """The highest score whose sigmoid, as a library rounds it, is at most one half."""
     real = np.dtype(f"float{precision}").type
 
     def is_even(scores: Floats) -> Any:

@@ -11,8 +11,8 @@ import numpy as np
 from treegen.columns.cells import spell
 from treegen.errors import TreegenError
 from treegen.importers.building import (
+    CodedColumn,
     Document,
-    Feature,
     assemble,
     check_fields,
     check_single_target,
@@ -23,7 +23,7 @@ from treegen.importers.building import (
     unknown_part,
 )
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Answers, Oracle, Probes, unseen_text
+from treegen.importers.self_check import Oracle, Predictions, Probes, unseen_text
 from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
@@ -36,11 +36,11 @@ _CLASSIFIERS = {
     "MultiClass": Link.SOFTMAX,
     "MultiClassOneVsAll": Link.SIGMOID,
 }
-_PLAIN = """
+_WITHOUT_LINK = """
 RMSE MAE MAPE Quantile Huber Expectile Lq LogCosh LogLinQuantile MultiRMSE MultiQuantile
 RMSEWithUncertainty YetiRank YetiRankPairwise PairLogit PairLogitPairwise QueryRMSE
 """
-_REGRESSORS = dict.fromkeys(_PLAIN.split(), Link.IDENTITY) | {
+_REGRESSORS = dict.fromkeys(_WITHOUT_LINK.split(), Link.IDENTITY) | {
     "Poisson": Link.EXP,
     "Tweedie": Link.EXP,
 }
@@ -76,21 +76,27 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         # Only that class's predict applies the link.
         ensemble = replace(ensemble, link=Link.IDENTITY)
 
-    def predict(probes: Probes) -> Answers:
+    def predict(probes: Probes) -> Predictions:
         rows = np.zeros((probes.n_rows, len(features)), object)
         for at, column in enumerate(feature.column for feature in features):
             if (values := probes.arrays.get(column.name)) is not None:
                 texts = np.array([*column.values, unseen_text(column), None], object)
                 rows[:, at] = values if column.kind.is_ordered else texts[values]
         if not ensemble.classes:
-            return Answers(model.predict(rows))
+            return Predictions(model.predict(rows))
         shares = model.predict(rows, prediction_type="Probability")
         if shares.shape[1] > len(ensemble.classes):
             shares = shares[:, np.isin(model.classes_, ensemble.classes)]
-        return Answers(shares, model.predict(rows, prediction_type="Class"))
+        return Predictions(shares, model.predict(rows, prediction_type="Class"))
 
     categorical = [c.name for c in ensemble.columns if not c.kind.is_ordered]
     return ensemble, Oracle(predict, len(features), rejects_missing=categorical)
+
+
+def _column_names(recorded: list[str], options: ImportOptions) -> list[str]:
+    """A model that was trained on an array has blanks or numbers for names."""
+    is_named = all(recorded) and recorded != list(map(str, range(len(recorded))))
+    return options.column_names(recorded if is_named else [], len(recorded))
 
 
 def _as_hashed(category: Any) -> str:
@@ -104,9 +110,7 @@ def _pool(model: Any, options: ImportOptions) -> Any:
     from catboost import Pool
 
     recorded, coded = model.feature_names_, model.get_cat_feature_indices()
-    quiet = replace(options, on_note=lambda note: None)
-    numbered = recorded == list(map(str, range(len(recorded))))
-    names = quiet.column_names([] if numbered else recorded, len(recorded))
+    names = _column_names(recorded, options.quiet)
     texts = [
         _as_hashed(category)
         for own in options.given_categories(names).values()
@@ -120,7 +124,9 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
     return _read(document, options)[0]
 
 
-def _read(document: Document, options: ImportOptions) -> tuple[Ensemble, list[Feature]]:
+def _read(
+    document: Document, options: ImportOptions
+) -> tuple[Ensemble, list[CodedColumn]]:
     options.refuse("CatBoost", "missing_number")
     check_fields("CatBoost", document, _FIELDS)
     info = document["model_info"]
@@ -137,7 +143,7 @@ def _read(document: Document, options: ImportOptions) -> tuple[Ensemble, list[Fe
         check_single_target(len(offset))
     n_classes = max(len(offset), 2) * (objective in _CLASSIFIERS)
 
-    splits = _Splits(document["features_info"], options)
+    splits = _SplitReader(document["features_info"], options)
     if "oblivious_trees" in document:
         trees = document["oblivious_trees"]
         check_size(sum(2 ** len(tree["splits"] or ()) for tree in trees))
@@ -170,7 +176,7 @@ def _loss(info: Document) -> str:
     if not any(key.startswith("model0:") for key in info):
         return str(info["params"]["loss_function"]["type"])
     # `sum_models` records the loss only if all its models share it, and CatBoost
-    # predicts the plain sum unless it is a classifier's.
+    # predicts the sum with no link, unless the loss is a classifier's.
     loss = json.loads(info["loss_function"])["type"] if "loss_function" in info else ""
     return loss if loss in _CLASSIFIERS else "RMSE"
 
@@ -182,8 +188,8 @@ def _class_names(info: Document) -> list[Any]:
     return [names[at] if names else at for at in positions]
 
 
-class _Splits:
-    """The features of a model, and the splits on them."""
+class _SplitReader:
+    """Holds the features of a model, and turns its splits into tests on them."""
 
     def __init__(self, info: Document, options: ImportOptions) -> None:
         for kind, advice in (
@@ -204,12 +210,10 @@ class _Splits:
             (*self.numbers, *self.categories), key=lambda e: e["flat_feature_index"]
         )
         check_fields("CatBoost", set().union(*entries), _FEATURE_FIELDS)
-        recorded = [entry.get("feature_id", "") for entry in entries]
-        numbered = recorded == list(map(str, range(len(recorded))))
-        names = options.column_names(
-            recorded if all(recorded) and not numbered else [], len(entries)
+        names = _column_names(
+            [entry.get("feature_id", "") for entry in entries], options
         )
-        self.features = [Feature(name) for name in names]
+        self.features = [CodedColumn(name) for name in names]
         for entry in self.numbers:
             if (treatment := entry["nan_value_treatment"]) not in _NAN_BRANCHES:
                 raise unknown_part("CatBoost", f"the rule {treatment!r} for NaN")
@@ -230,7 +234,7 @@ class _Splits:
                 )
             # The file does not say which column a name is from. One that no split
             # tests goes the way of an unseen one.
-            feature = Feature(names[at], sorted(texts[h] for h in hashes))
+            feature = CodedColumn(names[at], sorted(texts[h] for h in hashes))
             feature.codes = sorted(hashes, key=texts.__getitem__)
             values = feature.column.values
             if {*values} <= {"0", "1"}:
@@ -250,9 +254,8 @@ class _Splits:
             draft.missing = _NAN_BRANCHES[entry["nan_value_treatment"]]
             draft.threshold = self.thresholds[split["border"]]
         elif split["split_type"] == "OneHotFeature":
-            draft.column = self.categories[split["cat_feature_index"]][
-                "flat_feature_index"
-            ]
+            entry = self.categories[split["cat_feature_index"]]
+            draft.column = entry["flat_feature_index"]
             self.features[draft.column].divide(draft, {split["value"] % _HASHES}, 1, 0)
         else:
             raise TreegenError(
@@ -262,7 +265,7 @@ class _Splits:
         check_fields("CatBoost", split, _SPLIT_FIELDS)
 
 
-def _symmetric(tree: Document, splits: _Splits) -> Draft:
+def _symmetric(tree: Document, splits: _SplitReader) -> Draft:
     """Split `d` sets bit `d` of the leaf's number."""
     check_fields("CatBoost", tree, "splits leaf_values leaf_weights")
     tests, values = tree["splits"] or [], tree["leaf_values"]
@@ -282,7 +285,7 @@ def _symmetric(tree: Document, splits: _Splits) -> Draft:
     return level[0]
 
 
-def _nested(tree: Document, splits: _Splits) -> Draft:
+def _nested(tree: Document, splits: _SplitReader) -> Draft:
     holder = Draft()
     pending = [(holder, tree)]
     while pending:

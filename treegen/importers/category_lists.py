@@ -14,7 +14,7 @@ from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.importers.options import ImportOptions
 
-_UNSAID = "The model does not say which column has which categories"
+_UNRECORDED = "The model does not say which column has which categories"
 
 
 def pair_lists(
@@ -43,7 +43,7 @@ def pair_lists(
     else:
         categorical = list_names([names[at] for at in sorted(unnamed)]) or "none"
         raise TreegenError(
-            f"{_UNSAID}: an ordered category is split as a number, and a column of "
+            f"{_UNRECORDED}: an ordered category is split as a number, and a column of "
             f"integers has no list. Its categorical columns are {categorical}, and its "
             f"lists are {'; '.join(map(list_names, lists[:20]))}. Give each list its "
             f"column with {option('categories')}."
@@ -55,7 +55,7 @@ def pair_lists(
         for at in unnamed.intersection(order[max(after - 1, 0) : after + 1]):
             if _could_hold(paired[at], ranges[rival], codes[at], rival in tested):
                 raise TreegenError(
-                    f"{_UNSAID}: the list {list_names(paired[at])} fits both "
+                    f"{_UNRECORDED}: the list {list_names(paired[at])} fits both "
                     f"{names[at]!r} and {names[rival]!r}. Give it to the one that had "
                     f"the dtype category, with {option('categories')}."
                 )

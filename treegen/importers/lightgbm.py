@@ -9,7 +9,7 @@ from typing import Any
 from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.importers.building import (
-    Feature,
+    CodedColumn,
     as_binary_classifier,
     assemble,
     check_fields,
@@ -22,7 +22,7 @@ from treegen.importers.building import (
 )
 from treegen.importers.category_lists import pair_lists
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Answers, Oracle, Probes
+from treegen.importers.self_check import Oracle, Predictions, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
@@ -71,13 +71,13 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         classes = None  # its predict gives the raw score
     ensemble, features = _read(booster.model_to_string(), options, classes)
 
-    def predict(probes: Probes) -> Answers:
+    def predict(probes: Probes) -> Predictions:
         rows = coded_rows(features, probes)
         if not classes:
-            return Answers(model.predict(rows))
+            return Predictions(model.predict(rows))
         gives_shares = ensemble.link is not Link.IDENTITY
         shares = model.predict_proba(rows) if gives_shares else None
-        return Answers(shares, model.predict(rows))
+        return Predictions(shares, model.predict(rows))
 
     return ensemble, Oracle(predict, len(features))
 
@@ -88,7 +88,7 @@ def from_text(text: str, options: ImportOptions) -> Ensemble:
 
 def _read(
     text: str, options: ImportOptions, classes: Sequence[Any] | None
-) -> tuple[Ensemble, list[Feature]]:
+) -> tuple[Ensemble, list[CodedColumn]]:
     """`classes` is empty for a regressor, and None where the objective decides."""
     options.refuse("LightGBM", "missing_number")
     header, trees, tail = _parse(text)
@@ -103,9 +103,11 @@ def _read(
     is_classifier |= n_scores > 1
 
     features = _features(header, trees, tail, options)
-    gaps: list[set[int]] = [set() for _ in features]
-    roots = [(_root(t, features, gaps), at % n_scores) for at, t in enumerate(trees)]
-    for feature, kinds in zip(features, gaps, strict=True):
+    missing_rules: list[set[int]] = [set() for _ in features]
+    roots = [
+        (_root(t, features, missing_rules), at % n_scores) for at, t in enumerate(trees)
+    ]
+    for feature, kinds in zip(features, missing_rules, strict=True):
         if _ZERO_IS_MISSING in kinds and feature.column.kind.is_ordered:
             if _NAN_IS_MISSING in kinds:
                 raise TreegenError(
@@ -149,7 +151,7 @@ def _parse(text: str) -> tuple[Fields, list[Fields], str]:
 
 
 def _objective(header: Fields, tail: str, n_scores: int) -> tuple[str, Link, float]:
-    """Its name, its link, and the slope of a sigmoid."""
+    """The objective's name, its link, and the slope of a sigmoid."""
     # Only a custom objective has no line in the header.
     is_custom = re.search(r"^\[objective: (custom|none)\]$", tail, re.MULTILINE)
     line = header.get("objective", "custom") if is_custom else header["objective"]
@@ -181,51 +183,43 @@ def _integers(tree: Fields, name: str) -> list[int]:
 
 def _features(
     header: Fields, trees: list[Fields], tail: str, options: ImportOptions
-) -> list[Feature]:
+) -> list[CodedColumn]:
     recorded = header["feature_names"].split(" ")
     numbered = recorded == [f"Column_{at}" for at in range(len(recorded))]
     names = options.column_names([] if numbered else recorded, len(recorded))
+    codes: dict[int, set[int]] = {}
+    # For each column of numbers: its least and greatest in training.
+    ranges: dict[int, tuple[float, float]] = {}
     # A categorical feature lists its codes where a number has its range, unless it
     # was constant. Then only the parameters tell.
-    codes = {
-        at: {int(code) for code in info.split(":")} - {-1}
-        for at, info in enumerate(header["feature_infos"].split(" "))
-        if info != "none" and not info.startswith("[")
-    }
-    if declared := re.search(
-        r"^\[categorical_feature: ([\d,]+)\]$", tail, re.MULTILINE
-    ):
-        codes = {int(at): set() for at in declared[1].split(",")} | codes
-    for tree in trees:
-        for node, own in _sets(tree).items():
-            codes.setdefault(int(tree["split_feature"].split()[node]), set()).update(
-                own
-            )
-
-    stored = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
-    lists = (json.loads(stored[1]) if stored else None) or []
+    if declared := re.search(r"(?m)^\[categorical_feature: ([\d,]+)\]$", tail):
+        codes = {int(at): set() for at in declared[1].split(",")}
+    for at, info in enumerate(header["feature_infos"].split(" ")):
+        if info.startswith("["):
+            low, high = map(float, info.strip("[]").split(":"))
+            ranges[at] = low, high
+        elif info != "none":
+            codes[at] = {int(code) for code in info.split(":")} - {-1}
     cuts: dict[int, set[float]] = {}
     for tree in trees:
-        thresholds = map(float, tree["threshold"].split())
-        for at, cut in zip(_integers(tree, "split_feature"), thresholds, strict=True):
-            cuts.setdefault(at, set()).add(cut)
-    # For each column of numbers: its least and greatest in training.
-    ranges = {
-        at: (float(found[1]), float(found[2]))
-        for at, info in enumerate(header["feature_infos"].split(" "))
-        if (found := re.fullmatch(r"\[(.*):(.*)\]", info))
-    }
+        columns = _integers(tree, "split_feature")
+        for at, cut in zip(columns, tree["threshold"].split(), strict=True):
+            cuts.setdefault(at, set()).add(float(cut))
+        for node, own in _sets(tree).items():
+            codes.setdefault(columns[node], set()).update(own)
+    stored = re.search(r"(?m)^pandas_categorical:(.*)", tail)
+    lists = (json.loads(stored[1]) if stored else None) or []
     named = pair_lists(lists, codes, ranges, cuts.keys(), names, options)
     features = []
     for at, name in enumerate(names):
         if at in named or at not in codes:
-            features.append(Feature(name, named.get(at)))
+            features.append(CodedColumn(name, named.get(at)))
             features[-1].require_names(codes.get(at, ()))
             is_cut_at_zero = cuts.get(at, set()) - {math.inf} == {_ZERO}
             if at not in named and ranges.get(at) == (0, 1) and is_cut_at_zero:
                 features[-1].take_booleans()
         else:
-            features.append(Feature.of_codes(name, codes[at]))
+            features.append(CodedColumn.of_codes(name, codes[at]))
             options.on_note(
                 f"The model has no names for the categories of {name!r}, so the column "
                 f"must hold their codes. {option('categories')} gives names."
@@ -253,8 +247,10 @@ def _sets(tree: Fields) -> dict[int, set[int]]:
     }
 
 
-def _root(tree: Fields, features: list[Feature], gaps: list[set[int]]) -> Draft:
-    """Adds to `gaps` what each feature's splits take as missing."""
+def _root(
+    tree: Fields, features: list[CodedColumn], missing_rules: list[set[int]]
+) -> Draft:
+    """Adds to `missing_rules` what each feature's splits take as missing."""
     values = tree["leaf_value"].split()
     rows = tree.get("leaf_count", "").split() or ["0"] * len(values)
     leaves = [leaf([float(v)], float(n)) for v, n in zip(values, rows, strict=True)]
@@ -274,17 +270,17 @@ def _root(tree: Fields, features: list[Feature], gaps: list[set[int]]) -> Draft:
             draft.missing = 1
             feature.divide(draft, sets[node], 0, 1)
             continue
-        threshold, gap = float(thresholds[node]), kinds[node] >> 2
-        if gap not in range(3):
+        threshold, rule = float(thresholds[node]), kinds[node] >> 2
+        if rule not in range(3):
             raise unknown_part("LightGBM", f"the decision type {kinds[node]}")
-        gaps[draft.column].add(gap)
-        if gap == _NOTHING_IS_MISSING:
+        missing_rules[draft.column].add(rule)
+        if rule == _NOTHING_IS_MISSING:
             draft.missing = int(threshold < 0)
         else:
             draft.missing = int(not kinds[node] & _DEFAULTS_LEFT)
         if -_ZERO <= threshold < _ZERO:
             threshold = math.nextafter(-_ZERO, -1) if threshold < 0 else _ZERO
-        if gap == _ZERO_IS_MISSING and not feature.column.kind.is_ordered:
+        if rule == _ZERO_IS_MISSING and not feature.column.kind.is_ordered:
             low = {
                 c for c in feature.codes if (c <= threshold if c else not draft.missing)
             }

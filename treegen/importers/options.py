@@ -36,8 +36,13 @@ class ImportOptions:
                 "lists."
             )
 
+    @property
+    def quiet(self) -> "ImportOptions":
+        """The same options, with no notes to the user."""
+        return replace(self, on_note=lambda note: None)
+
     def refuse(self, library: str, *names: str) -> None:
-        """For options that say what this library's models always record."""
+        """Raise an error if one of these options is given: the model records that."""
         for name in names:
             if (given := getattr(self, name)) is not None and (
                 not isinstance(given, Mapping) or given
@@ -78,7 +83,7 @@ class ImportOptions:
         return [spelled.get(name, name) for name in recorded]
 
     def given_categories(self, names: Sequence[str]) -> dict[int, list[Any]]:
-        """By the position of their column."""
+        """The categories that the user gave, by the position of their column."""
         if strangers := [name for name in self.categories if name not in names]:
             raise TreegenError(
                 f"{option('categories')} names {list_names(strangers)}, but the "

@@ -27,11 +27,11 @@ class Probes(NamedTuple):
     arrays: dict[str, Array]
 
 
-class Answers(NamedTuple):
+class Predictions(NamedTuple):
     """What a library predicts. A part that it does not give is None."""
 
-    # A regressor's predictions or a classifier's probabilities. Of two classes, the
-    # second is enough.
+    # A regressor's predictions or a classifier's probabilities. With two classes, the
+    # probability of the second is enough.
     numbers: Any = None
     labels: Any = None
 
@@ -39,10 +39,10 @@ class Answers(NamedTuple):
 class Oracle(NamedTuple):
     """The library's side of the comparison."""
 
-    predict: Callable[[Probes], Answers]
+    predict: Callable[[Probes], Predictions]
     # The columns that the library takes, tested or not.
     n_columns: int
-    # The columns in which it raises an error for such a value.
+    # The columns in which it raises an error for a missing or an unseen value.
     rejects_missing: Collection[str] = ()
     rejects_unseen: Collection[str] = ()
 
@@ -69,13 +69,15 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
         )
 
 
-def _ask(model: Model, oracle: Oracle, name: str) -> tuple[Probes, Answers]:
+def _ask(model: Model, oracle: Oracle, name: str) -> tuple[Probes, Predictions]:
     # Whether a model takes NaN depends on its settings and version, so try both.
     for rejects in (oracle.rejects_missing, {c.name for c in model.columns}):
         probes = _probes(model, oracle._replace(rejects_missing=rejects))
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # of absent names and unseen values
+                warnings.simplefilter(
+                    "ignore"
+                )  # They warn of absent names and unseen values.
                 return probes, oracle.predict(probes)
         except Exception as error:  # each library has its own classes of error
             failure = error
@@ -95,14 +97,14 @@ def _probes(model: Model, oracle: Oracle) -> Probes:
     own: Array
     for column, thresholds in zip(model.columns, cuts, strict=True):
         if column.kind.is_ordered:
-            own, gaps = _beside(sorted(thresholds), column), [np.nan]
+            own, special = _beside(sorted(thresholds), column), [np.nan]
         else:
-            own, gaps = np.arange(len(column.values)), [MISSING]
-        gaps *= column.name not in oracle.rejects_missing
+            own, special = np.arange(len(column.values)), [MISSING]
+        special *= column.name not in oracle.rejects_missing
         if column.kind is Kind.CATEGORY:
-            gaps += [UNSEEN] * (column.name not in oracle.rejects_unseen)
-        # Gaps stay common however many other values there are.
-        values[column.name] = np.array([*own, *gaps * (1 + len(own) // 16)])
+            special += [UNSEEN] * (column.name not in oracle.rejects_unseen)
+        # Missing and unseen values stay common however many other values there are.
+        values[column.name] = np.array([*own, *special * (1 + len(own) // 16)])
     longest = max(map(len, values.values()), default=0)
     count = min(max(longest, _FEWEST_ROWS), _MOST_ROWS, _MOST_CELLS // oracle.n_columns)
     shuffled = np.random.default_rng(0).permutation
@@ -133,14 +135,14 @@ def unseen_text(column: Column) -> str:
     return max(column.values, default="") + " (unseen)"
 
 
-def _own_answers(model: Model, rows: list[Any], *, with_numbers: bool) -> Answers:
+def _own_answers(model: Model, rows: list[Any], *, with_numbers: bool) -> Predictions:
     if not model.classes:
-        return Answers(model.predict(rows))
+        return Predictions(model.predict(rows))
     shares = model.predict_proba(rows) if with_numbers else None
-    return Answers(shares, model.predict(rows))
+    return Predictions(shares, model.predict(rows))
 
 
-def _differences(expected: Answers, found: Answers, tolerance: float) -> Array:
+def _differences(expected: Predictions, found: Predictions, tolerance: float) -> Array:
     """Whether each row's answers differ."""
     differs: Any = False
     is_tie = np.zeros(1, bool)
@@ -158,6 +160,6 @@ def _differences(expected: Answers, found: Answers, tolerance: float) -> Array:
     return np.asarray(differs)
 
 
-def _shown(answers: Answers, row: int) -> str:
+def _shown(answers: Predictions, row: int) -> str:
     parts = (np.ravel(part[row]).tolist() for part in answers[::-1] if part is not None)
     return " ".join(repr(part[0] if len(part) == 1 else part) for part in parts)

@@ -41,17 +41,14 @@ class _Reader:
         return fields
 
     def _array(self) -> list[Any]:
-        if self._skips(b"$"):
-            marker = chr(self._take(1)[0])
-            if marker not in _NUMBERS or not self._skips(b"#"):
-                raise ValueError(f"the array at byte {self.at:,} has no type or length")
-            return self._numbers(marker, self._length())
-        if self._skips(b"#"):
-            return [self.value() for _ in range(self._length())]
-        values = []
-        while not self._skips(b"]"):
-            values.append(self.value())
-        return values
+        """XGBoost gives each array a length, and an array of numbers also a type."""
+        marker = chr(self._take(1)[0]) if self._skips(b"$") else None
+        if not self._skips(b"#") or (marker and marker not in _NUMBERS):
+            raise ValueError(f"the array at byte {self.at:,} has no type or length")
+        length = self._length()
+        if marker:
+            return self._numbers(marker, length)
+        return [self.value() for _ in range(length)]
 
     def _numbers(self, marker: str, count: int) -> list[Any]:
         dtype = _NUMBERS[marker]

@@ -14,8 +14,8 @@ from treegen.advice import Placeholder, option
 from treegen.errors import TreegenError
 from treegen.importers import ubjson
 from treegen.importers.building import (
+    CodedColumn,
     Document,
-    Feature,
     as_binary_classifier,
     assemble,
     check_fields,
@@ -29,7 +29,7 @@ from treegen.importers.building import (
     unknown_part,
 )
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Answers, Oracle, Probes
+from treegen.importers.self_check import Oracle, Predictions, Probes
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
@@ -41,12 +41,12 @@ _CLASSIFIERS = {
     "multi:softprob": Link.SOFTMAX,
     "multi:softmax": Link.SOFTMAX,
 }
-_PLAIN = """
+_WITHOUT_LINK = """
 reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror reg:absoluteerror
 reg:quantileerror reg:expectileerror binary:logitraw rank:pairwise rank:ndcg rank:map
 """
 _REGRESSORS = {
-    **dict.fromkeys(_PLAIN.split(), Link.IDENTITY),
+    **dict.fromkeys(_WITHOUT_LINK.split(), Link.IDENTITY),
     **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), Link.EXP),
     **dict.fromkeys(("survival:cox", "survival:aft"), Link.EXP),
     "reg:logistic": Link.SIGMOID,
@@ -87,7 +87,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
     document = ubjson.loads(bytes(booster.save_raw("ubj")))
     ensemble, features = _read(document, options, estimator)
 
-    def predict(probes: Probes) -> Answers:
+    def predict(probes: Probes) -> Predictions:
         rows: Any = coded_rows(features, probes)
         if (missing := options.missing_number) is not None:
             rows[rows.astype(np.float32) == np.float32(missing)] = np.nan
@@ -95,12 +95,14 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
             rows = DMatrix(rows)
         output = model.predict(rows, validate_features=False)
         if not ensemble.classes:
-            return Answers(output)
+            return Predictions(output)
         if estimator and ensemble.link is not Link.IDENTITY:
-            return Answers(model.predict_proba(rows, validate_features=False), output)
+            return Predictions(
+                model.predict_proba(rows, validate_features=False), output
+            )
         objective = document["learner"]["objective"]["name"]
         gives_labels = estimator or objective in ("binary:hinge", "multi:softmax")
-        return Answers(labels=output) if gives_labels else Answers(output)
+        return Predictions(labels=output) if gives_labels else Predictions(output)
 
     return ensemble, Oracle(predict, len(features))
 
@@ -113,7 +115,7 @@ def from_document(document: Document, options: ImportOptions) -> Ensemble:
 
 def _read(
     document: Document, options: ImportOptions, estimator: Document | None
-) -> tuple[Ensemble, list[Feature]]:
+) -> tuple[Ensemble, list[CodedColumn]]:
     """`estimator` has the settings of a scikit-learn estimator, if the model is one."""
     learner, version = document["learner"], document["version"]
     booster, counts = learner["gradient_booster"], learner["learner_model_param"]
@@ -145,7 +147,7 @@ def _read(
     if (missing := _missing_number(estimator, options)) is not None:
         _mark_missing(features, missing)
     elif options.missing_number is None and not learner.get("feature_types"):
-        _refuse_if_sparse(trees)  # a frame would have left its types
+        _refuse_if_sparse(trees)  # Only a model from a matrix has no types.
     distinct = list({limit for tree in trees for limit in tree["split_conditions"]})
     found = thresholds_for_32_bits(distinct, strict=True).tolist()
     thresholds = dict(zip(distinct, found, strict=True))
@@ -177,8 +179,7 @@ def _read(
 
 
 def _check_fields(name: str, part: Document) -> None:
-    """Check `part` and the parts within it. Attributes and objectives are left out,
-    since their fields concern only training."""
+    """Check `part` and those within it, except those that concern only training."""
     check_fields("XGBoost", part, _FIELDS[name])
     for key in part.keys() & _FIELDS.keys():
         for inner in part[key] if isinstance(part[key], list) else [part[key]]:
@@ -247,7 +248,7 @@ def _start(
 
 
 def _logf(number: float) -> float:
-    """XGBoost calls the C library's, which is not always the nearest 32-bit float."""
+    """The C library's logf, as XGBoost calls it. NumPy's may round another way."""
     logf = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).logf
     logf.restype = ctypes.c_float
     return float(logf(ctypes.c_float(number)))
@@ -255,7 +256,7 @@ def _logf(number: float) -> float:
 
 def _features(
     document: Document, model: Document, trees: list[Document], options: ImportOptions
-) -> list[Feature]:
+) -> list[CodedColumn]:
     learner, version = document["learner"], document["version"]
     count = int(learner["learner_model_param"]["num_feature"])
     is_named = version >= _NAMED_COLUMNS
@@ -278,17 +279,17 @@ def _features(
     features = []
     for at, (name, kind) in enumerate(zip(names, types, strict=True)):
         if at in given:
-            feature = Feature(name, given[at])
+            feature = CodedColumn(name, given[at])
         elif at not in codes:
             is_boolean = kind == "i" and at not in past_booleans
-            feature = Feature(name, [False, True] if is_boolean else None)
+            feature = CodedColumn(name, [False, True] if is_boolean else None)
         elif stored and stored[at]["values"]:
-            feature = Feature(name, _categories(name, stored[at], version))
+            feature = CodedColumn(name, _categories(name, stored[at], version))
         elif version >= _CATEGORY_NAMES:
             # It was trained on an array, and records only the codes that it tests.
-            feature = Feature.of_codes(name, range(max(codes[at], default=0) + 1))
+            feature = CodedColumn.of_codes(name, range(max(codes[at], default=0) + 1))
         else:
-            feature = Feature(name, [])
+            feature = CodedColumn(name, [])
         feature.require_names(codes.get(at, ()))
         features.append(feature)
     return features
@@ -315,7 +316,7 @@ def _missing_number(estimator: Document | None, options: ImportOptions) -> float
     return None if number is None or math.isnan(number) else float(number)
 
 
-def _mark_missing(features: list[Feature], number: float) -> None:
+def _mark_missing(features: list[CodedColumn], number: float) -> None:
     if math.isinf(number):
         raise TreegenError("treegen cannot take infinity as missing. Train with NaN.")
     for feature in features:
@@ -363,9 +364,10 @@ def _cuts(trees: list[Document]) -> Iterator[tuple[int, float, int]]:
 
 
 def _tests_only_presence(limit: float) -> bool:
-    """To part missing values from whole numbers, XGBoost cuts just outside them.
+    """Whether a limit only separates missing values from a column of whole numbers.
 
-    That is at twice the greatest, or for positive numbers at zero, plus a tiny step.
+    XGBoost puts such a limit a tiny step from twice the greatest number or, for
+    positive numbers, from zero.
     """
     even = 2 * round(limit / 2)
     steps = (even + 1e-5, even + 1e-6, -(2.0**-20))
@@ -386,7 +388,7 @@ def _sets(tree: Document) -> dict[int, set[int]]:
 def _root(
     tree: Document,
     weight: float,
-    features: list[Feature],
+    features: list[CodedColumn],
     thresholds: dict[float, float],
 ) -> Draft:
     """`weight` is DART's. `thresholds` has the 64-bit form of each limit."""

@@ -54,8 +54,8 @@ def spell_size(size: int) -> str:
 def row_bytes(parts: Sequence[Part], n_rows: int) -> int:
     """The memory for one row, estimated from a block. Unique texts cost extra."""
     size = _ROW_BYTES + _CELL_BYTES * len(parts)
-    for part in parts:
-        if isinstance(part, Texts) and 2 * len(part.distinct) > n_rows:
+    for part in (part for part in parts if isinstance(part, Texts)):
+        if part.declared is None and 2 * len(part.distinct) > n_rows:
             each = _TEXT_BYTES * len(part.distinct) + 2 * part.distinct.nbytes
             size += int(np.ceil(each / n_rows))
     return size

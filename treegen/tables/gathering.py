@@ -7,6 +7,7 @@ as text. If a later block proves that guess wrong, the column is read again.
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Number
 from typing import Any
 
@@ -35,7 +36,7 @@ from treegen.tables.kinds.texts import Texts, split_markers
 from treegen.tables.kinds.years import has_short_year
 from treegen.tables.limits import EXACT_INTEGERS, MAX_CLASSES
 from treegen.tables.options import ReadingOptions, find_names
-from treegen.tables.parts import Declared, Gathered, Guess, Numbers, Part, Unusable
+from treegen.tables.parts import Gathered, Guess, Numbers, Part, Unusable
 from treegen.tables.tidying import Skipped, tidy
 
 _SAMPLE = 64
@@ -98,7 +99,7 @@ class Gatherer:
         return (
             self.source.delimiter == ";"
             or any(guess.decimal == "," for guess in self._guesses if guess)
-            or any(has_comma_number(part.distinct) for part in texts)
+            or any(has_comma_number(p.distinct) for p in texts if p.declared is None)
         )
 
     def _pass(self, positions: list[int]) -> list[Gathered]:
@@ -175,7 +176,7 @@ class Gatherer:
         return Guess(column, whole, formats[0].decimal if proven else None)
 
     def _part_without_rounding(self, at: int, raw: Any, first: bool) -> Part:
-        """Whole numbers too long for a float stay text, as they may be codes."""
+        """As `_part`, but whole numbers too long for a float stay text, as codes."""
         part = self._part(at, raw)
         if not isinstance(part, Numbers) or at in self._measurements:
             return part
@@ -195,8 +196,7 @@ class Gatherer:
             return Unusable()
         is_declared = getattr(getattr(raw, "type", None), "ordered", False)
         if is_declared and at not in self.numeric:
-            values = arrow.encode(raw)[0].to_pylist()
-            return Declared(values, Texts.of(raw))
+            return replace(Texts.of(raw), declared=arrow.encode(raw)[0].to_pylist())
         kind = None if at in self.as_text else _native_kind(raw)
         if kind is None:
             return Texts.of(raw)

@@ -56,7 +56,8 @@ class ReadingOptions:
     label: str | None = None
     # When scoring, the names that the tree will look for. They locate the header.
     expected: tuple[str, ...] = ()
-    # When scoring, what training read. They apply only to a file that they suit.
+    # When scoring, the code page and the sheet that training read. They are used only
+    # if the file is not Unicode, or has a sheet of that name.
     trained_encoding: str = ""
     trained_sheet: str = ""
     # When scoring, for each name in `expected`: whether the tree takes it as text.

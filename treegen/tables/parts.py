@@ -1,7 +1,6 @@
 """What one block of a column becomes, and how the blocks are joined."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -17,16 +16,8 @@ class Guess:
     column: Column
     # The sample had no decimal or thousands mark.
     whole: bool
-    # The decimal mark that the sample proves.
+    # The decimal mark, if the sample can be read with only one of the two.
     decimal: str | None
-
-
-@dataclass(frozen=True, eq=False)
-class Declared:
-    """Categories whose values the source lists, as ARFF and pandas can."""
-
-    values: list[Any]
-    texts: Texts
 
 
 class Unusable:
@@ -39,11 +30,11 @@ class Numbers:
     values: Floats
     markers: frozenset[str] = frozenset()
     from_text: bool = False
-    # It has a point, and the sample did not prove that to be a decimal mark.
+    # The text has a point, which might separate thousands as far as the sample shows.
     unproven: bool = False
 
 
-Part = Numbers | Texts | Declared | Unusable
+Part = Numbers | Texts | Unusable
 
 
 @dataclass
@@ -81,8 +72,4 @@ class Gathered:
             return replace(first, values=values, markers=frozenset(self.markers))
         if Unusable in self.part_types:
             return Unusable()
-        declared = [part for part in self.parts if isinstance(part, Declared)]
-        texts = [part for part in self.parts if isinstance(part, Texts)]
-        whole = Texts.join(texts + [part.texts for part in declared])
-        listed = list(dict.fromkeys(v for part in declared for v in part.values))
-        return Declared(listed, whole) if declared else whole
+        return Texts.join([part for part in self.parts if isinstance(part, Texts)])

@@ -23,7 +23,7 @@ from treegen.tables.kinds.numbers import DEFAULT_FORMAT, fitted_format
 from treegen.tables.kinds.texts import MARKERS, Texts, with_markers
 from treegen.tables.locations import in_engine
 from treegen.tables.options import ReadingOptions, find_names
-from treegen.tables.parts import Declared, Gathered, Numbers
+from treegen.tables.parts import Gathered, Numbers
 from treegen.tables.roles.labels import spell_values
 from treegen.tables.table import Table
 from treegen.tables.tidying import describe_skipped
@@ -152,7 +152,7 @@ def _type_columns(
         known = guess.column if guess else source.declared.get(at)
         if isinstance(part, Numbers):
             typed[at] = _from_numbers(name, part, known, options)
-        elif isinstance(part, Declared):
+        elif isinstance(part, Texts) and part.declared is not None:
             typed[at] = _from_declared(name, part, options)
         elif isinstance(part, Texts):
             stated = next(iter(known.date_formats if known else ()), None)
@@ -186,7 +186,7 @@ def _type_columns(
 
 
 def _with_quoted_spellings(column: Column, mark: str) -> Column:
-    """Generated code may be given the cells with their quotes still on."""
+    """Add each category in quotes as a spelling, since other readers keep those."""
     if not mark or column.kind is not Kind.CATEGORY:
         return column
     own = (*zip(column.values, column.values, strict=True), *column.spellings)
@@ -204,7 +204,7 @@ def _with_fitted_format(typed: Typed) -> Typed:
 
 
 def is_read_by_sql(column: Column) -> bool:
-    """Whether SQLite, where any value may be text, reads it as treegen does."""
+    """Whether SQLite would read the column's text as the same numbers or dates."""
     is_iso = all(form.startswith("%Y-%m-%d") for form in column.date_formats)
     return is_iso and column.number_format == DEFAULT_FORMAT
 
@@ -233,18 +233,20 @@ def _from_numbers(
     return Typed(replace(column, name=name, markers=markers), part.values)
 
 
-def _from_declared(name: str, part: Declared, options: ReadingOptions) -> Typed:
-    originals = {spell(v): v for v in part.values if spell(v) not in options.missing}
+def _from_declared(name: str, part: Texts, options: ReadingOptions) -> Typed:
+    originals = {
+        spell(v): v for v in part.declared or () if spell(v) not in options.missing
+    }
     markers = tuple(marker for marker in options.markers if marker not in originals)
     column = Column(name, Kind.CATEGORY, tuple(originals), markers, declared=True)
-    codes = part.texts.spread(read_array(column, part.texts.values))
+    codes = part.spread(read_array(column, part.values))
     classes = tuple(originals.values())
     is_typed = {type(value) for value in classes} in ({int}, {bool})
     return Typed(column, codes, as_label=(classes, codes) if is_typed else None)
 
 
 def _is_unnamed_and_empty(source: Source, at: int, typed: Typed) -> bool:
-    """A separator at the end of each line leaves such a column."""
+    """Whether it is only the blank column that a separator at each line's end makes."""
     named = source.has_header and source.headings[at].strip()
     is_number = typed.column.kind is Kind.NUMBER
     return not named and is_number and bool(np.isnan(typed.array).all())

@@ -18,7 +18,7 @@ from treegen.tables.kinds.numbers import looks_like_number
 from treegen.tables.kinds.texts import MARKERS, Texts
 from treegen.wording import counted
 
-# How many rows were skipped, by the reason and, if they might be data, their cells.
+# Counts of skipped rows. A key is the reason and, for notes and totals, the cells.
 Skipped = Counter[tuple[str, tuple[str, ...]]]
 
 _SUMMARY = re.compile(
@@ -126,7 +126,7 @@ def _notes(block: Block, suspected: Array, is_data: Array) -> Indices:
 
 
 def _misfits(texts: set[str], column: Any, data: Indices, width: int) -> set[str]:
-    """The texts that are unlike the column's cells in the rows `data`."""
+    """Those of `texts` that are unlike the column's cells in the rows `data`."""
     words = {t for t in texts if not is_figure(t) and t.lower() not in MARKERS}
     if not words:
         return words
@@ -136,7 +136,8 @@ def _misfits(texts: set[str], column: Any, data: Indices, width: int) -> set[str
     words -= {text.strip() for text in known.values}
     if sum(map(is_figure, usual)) * 2 > len(usual):
         return words
-    # The column may have a unit. Beside one blank, a word may be a row with no label.
+    # A number with a unit is no note. In a table of two columns, a word or two beside
+    # a blank may be a row of data that lacks its label.
     return {
         text
         for text in words

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.columns import arrow
 from treegen.tables.kinds.texts import Texts
-from treegen.tables.parts import Declared, Gathered
+from treegen.tables.parts import Gathered
 
 MOST_TEXTS = 200_000
 _MOST_SHAPES = 2_000
@@ -43,13 +43,11 @@ class Vocabulary:
 
     def widen(self, column: Gathered) -> None:
         """Add to the sample's column the texts that only unsampled rows have."""
-        part = column.joined()
-        sample = part.texts if isinstance(part, Declared) else part
+        sample = column.joined()
         if not isinstance(sample, Texts):
             return
         values = sample.values + sorted(self.counts.keys() - set(sample.values))
         totals = np.array([self.counts[value] or 1 for value in values], dtype=np.int64)
-        whole = Texts(arrow.from_texts(values), sample.positions, totals)
         column.parts = [
-            replace(part, texts=whole) if isinstance(part, Declared) else whole
+            replace(sample, distinct=arrow.from_texts(values), totals=totals)
         ]

@@ -2,16 +2,12 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from typing import Any
 
 from treegen.columns.cells import spell
-from treegen.errors import TreegenError
 from treegen.tables.scoring.csv_cells import as_text
-from treegen.tables.scoring.typed_output import (
-    CELL_CHARACTERS,
-    SHEET_DIGITS,
-    sheet_text,
-)
+from treegen.tables.scoring.typed_output import sheet_cells
 from treegen.tree.answers import as_class
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -74,13 +70,13 @@ def as_workbook(tree: Tree, title: str) -> bytes:
     sheet, about = book.worksheets[0], book.create_sheet("About")
     sheet.title, sheet.freeze_panes = "Segments", "A2"
     wrapped = Alignment(wrap_text=True, vertical="top")
-    for at, name in enumerate(table[0], 1):
-        heading = sheet.cell(1, at, name)
+    for row in (table[0], *(segment.values() for segment in table)):
+        _append(sheet, row)
+    for name, (heading, *cells) in zip(table[0], sheet.columns, strict=True):
         heading.font = Font(bold=True)
         width = _RULE_WIDTH if name == "rule" else _WIDTH
         sheet.column_dimensions[heading.column_letter].width = width
-        for line, row in enumerate(table, 2):
-            cell = _fill(sheet.cell(line, at), row[name])
+        for cell in cells:
             cell.alignment = wrapped
             cell.number_format = _NUMBER_FORMATS.get(name, "General")
     sheet.auto_filter.ref = sheet.dimensions
@@ -92,7 +88,8 @@ def as_workbook(tree: Tree, title: str) -> bytes:
         routes_note(tree),
     )
     for line, note in enumerate(filter(None, notes), 1):
-        _fill(about.cell(line, 1), note).alignment = wrapped
+        _append(about, [note])
+        about.cell(line, 1).alignment = wrapped
     book.save(stream)
     return stream.getvalue()
 
@@ -109,21 +106,11 @@ def _cell(name: str, value: Any) -> str:
     return text if text.isprintable() else printable(text)
 
 
-def _fill(cell: Any, value: Any) -> Any:
-    if not isinstance(value, str):
-        # A spreadsheet keeps 15 digits of a number, which would change a long code.
-        if not (isinstance(value, int) and abs(value) >= 10**SHEET_DIGITS):
-            cell.value = value
-            return cell
-        value = str(value)
-    text = sheet_text(value if value.isprintable() else printable(value))
-    if len(text) > CELL_CHARACTERS:
-        raise TreegenError(
-            f"A rule has more than the {CELL_CHARACTERS:,} characters that a cell of a "
-            "workbook holds. Name the file .csv."
-        )
-    cell.value, cell.data_type = text, "s"
-    return cell
+def _append(sheet: Any, row: Iterable[Any]) -> None:
+    shown = [
+        printable(v) if isinstance(v, str) and not v.isprintable() else v for v in row
+    ]
+    sheet.append(sheet_cells(sheet, shown))
 
 
 def _meanings(tree: Tree) -> str:

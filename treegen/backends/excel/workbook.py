@@ -12,7 +12,7 @@ from treegen.backends.excel.cells import DAY, FIRST_DATE, takes_whole_numbers
 from treegen.backends.excel.formula import outputs
 from treegen.backends.excel.references import letters, moved
 from treegen.backends.program import TreeProgram
-from treegen.columns.arrays import unwrap
+from treegen.columns.arrays import as_list, unwrap
 from treegen.columns.cells import LIMIT_SIGNS, MISSING, UNSEEN, spell
 from treegen.columns.dates import date_boundary
 from treegen.columns.schema import Column, Kind
@@ -60,7 +60,7 @@ def _readable(batches: list[Batch], tested: int, own: Any) -> Iterator[Any]:
     column = batches[0].model.columns[tested]
     raws = chain(*(batch.raw[column.name] for batch in batches))
     values = chain(*(batch.arrays[tested].tolist() for batch in batches))
-    for cell, raw, value in zip(typed_output.listed(own), raws, values, strict=True):
+    for cell, raw, value in zip(as_list(own), raws, values, strict=True):
         if column.kind is Kind.CATEGORY:
             yield _category(column, cell, raw, value)
         elif column.kind is Kind.BOOLEAN:

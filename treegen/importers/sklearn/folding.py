@@ -19,8 +19,8 @@ _BITSET_SPLIT = 1
 _LOWBIAS32 = ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1))
 
 
-class Splits(NamedTuple):
-    """One tree's tests, by node."""
+class NodeArrays(NamedTuple):
+    """One tree's structure and tests, as arrays with an entry for each node."""
 
     # Negative at a leaf.
     left: Array
@@ -32,7 +32,7 @@ class Splits(NamedTuple):
     sets: dict[int, Array]
 
     @classmethod
-    def of(cls, estimator: Any) -> "Splits":
+    def of(cls, estimator: Any) -> "NodeArrays":
         """From a fitted decision tree."""
         tree, sets = estimator.tree_, {}
         feature = tree.feature
@@ -44,7 +44,7 @@ class Splits(NamedTuple):
         tests = (feature, tree.threshold, tree.missing_go_to_left)
         return cls(tree.children_left, tree.children_right, *tests, sets)
 
-    def ways(self, node: int, values: Floats) -> list[int]:
+    def branches(self, node: int, values: Floats) -> list[int]:
         """The branch that each value of the node's feature takes."""
         if node in self.sets:
             left = np.isin(values, self.sets[node])
@@ -60,7 +60,7 @@ def codes_in(bitset: Array) -> Array:
 
 
 def _left_codes(tree: Any, node: int) -> Array:
-    """scikit-learn 1.10 has no public way to a categorical split's set."""
+    """This reads private fields: scikit-learn 1.10 does not publish a split's set."""
     words = tree._left_cat_bitset[node]
     if tree.split_kind[node] == _BITSET_SPLIT:
         return codes_in(words)
@@ -73,44 +73,44 @@ def _left_codes(tree: Any, node: int) -> Array:
 
 
 def fold_splits(
-    trees: Sequence[tuple[Splits, list[Draft]]], prober: Prober
+    trees: Sequence[tuple[NodeArrays, list[Draft]]], prober: Prober
 ) -> list[Column]:
     """Give each split's draft its test and its children. Returns the raw columns."""
     columns = [source.column for source in prober.inputs]
     nodes = [
-        (splits, node, drafts)
-        for splits, drafts in trees
-        for node in np.flatnonzero(splits.left >= 0).tolist()
+        (arrays, node, drafts)
+        for arrays, drafts in trees
+        for node in np.flatnonzero(arrays.left >= 0).tolist()
     ]
-    used = sorted({int(splits.feature[node]) for splits, node, _ in nodes})
+    used = sorted({int(arrays.feature[node]) for arrays, node, _ in nodes})
     if not used:
         return columns
     for at in used:
         _check_use(prober.features[at], prober.inputs[prober.features[at].source])
-    # A pipeline may want a column as integers unless it is asked about a gap.
+    # Each kind is asked apart: a column of integers becomes floats once it holds NaN.
     known, missing, unseen = (
         prober.outcomes(kind, used) for kind in ("values", "missing", "unseen")
     )
     numeric = []
-    for splits, node, drafts in nodes:
-        draft, feature = drafts[node], int(splits.feature[node])
+    for arrays, node, drafts in nodes:
+        draft, feature = drafts[node], int(arrays.feature[node])
         draft.column = prober.features[feature].source
-        draft.children = [drafts[splits.left[node]], drafts[splits.right[node]]]
+        draft.children = [drafts[arrays.left[node]], drafts[arrays.right[node]]]
         column = prober.inputs[draft.column].column
-        gaps = set(splits.ways(node, missing[feature]))
-        if len(gaps) > 1:
+        when_missing = set(arrays.branches(node, missing[feature]))
+        if len(when_missing) > 1:
             raise TreegenError(
                 f"The model tells None from NaN in {column.name!r}, and a tree "
                 "takes both as missing. Use NaN for both, and fit again."
             )
         heavier = int(draft.children[1].stats.rows > draft.children[0].stats.rows)
-        draft.missing = gaps.pop() if gaps else heavier
+        draft.missing = when_missing.pop() if when_missing else heavier
         if column.kind.is_ordered:
-            numeric.append((draft, feature, splits.threshold[node]))
+            numeric.append((draft, feature, arrays.threshold[node]))
             continue
-        ways = np.array(splits.ways(node, known[feature]))
-        draft.groups = [tuple(np.flatnonzero(ways == way).tolist()) for way in (0, 1)]
-        draft.fallback, *_ = *splits.ways(node, unseen[feature]), heavier
+        taken = np.array(arrays.branches(node, known[feature]))
+        draft.groups = [tuple(np.flatnonzero(taken == b).tolist()) for b in (0, 1)]
+        draft.fallback, *_ = *arrays.branches(node, unseen[feature]), heavier
     if numeric:
         _fold_thresholds(numeric, prober)
     # A column that is only ever cut at one half may have held booleans.

@@ -15,8 +15,8 @@ from treegen.errors import TreegenError
 from treegen.importers.building import assemble, check_size, leaf
 from treegen.importers.naming import as_labels
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Answers, Oracle, Probes
-from treegen.importers.sklearn.folding import Splits, codes_in, fold_splits
+from treegen.importers.self_check import Oracle, Predictions, Probes
+from treegen.importers.sklearn.folding import NodeArrays, codes_in, fold_splits
 from treegen.importers.sklearn.pipelines import check_fitted, prober_for, take_apart
 from treegen.importers.sklearn.probing import Prober
 from treegen.tree.answers import ClassAnswer, NumberAnswer
@@ -29,7 +29,7 @@ from treegen.tree.predictor import Origin
 from treegen.tree.statistics import ClassCounts, Moments
 
 # Each tree with the draft of each of its nodes, and the rest of an `Ensemble`.
-Parts = tuple[list[tuple[Splits, list[Draft]]], dict[str, Any]]
+Parts = tuple[list[tuple[NodeArrays, list[Draft]]], dict[str, Any]]
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -50,7 +50,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Model, Oracle]:
     name = type(estimator).__name__
     if isinstance(estimator, BaseDecisionTree):
         check_fitted(estimator, "tree_")
-        trees = [(Splits.of(estimator), _single_tree_nodes(estimator))]
+        trees = [(NodeArrays.of(estimator), _single_tree_nodes(estimator))]
     elif isinstance(estimator, _FORESTS):
         trees, fields = _forest(estimator)
     elif isinstance(estimator, _BOOSTED):
@@ -64,7 +64,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Model, Oracle]:
             "gradient boosting and histogram gradient boosting."
         )
     precision = 64 if isinstance(estimator, _HISTOGRAM) else 32
-    prober = prober_for(steps, estimator, options.feature_names, precision)
+    prober = prober_for(steps, estimator, options, precision)
     columns = fold_splits(trees, prober)
     roots = [drafts[0] for _, drafts in trees]
     classes = as_labels(estimator.classes_) if is_classifier(estimator) else ()
@@ -75,7 +75,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Model, Oracle]:
         return Tree(nodes, tested, options.label, classes, origin=origin), oracle
     if len(classes) == 1:
         raise TreegenError("The model knows only one class, so it decides nothing.")
-    # A forest's leaves hold every score. Boosted trees take turns.
+    # A forest's leaves hold every score. Boosted trees add to one score each, in turn.
     turns = 1 if isinstance(estimator, _FORESTS) else len(fields["start"])
     scored = [(root, at % turns) for at, root in enumerate(roots)]
     fields |= {"label": options.label, "classes": classes, "origin": origin}
@@ -85,7 +85,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Model, Oracle]:
 def _oracle(model: Any, prober: Prober) -> Oracle:
     inputs = {source.column.name: source for source in prober.inputs}
 
-    def predict(probes: Probes) -> Answers:
+    def predict(probes: Probes) -> Predictions:
         values = {
             at: source.raw_values(probes.arrays[name])
             for at, (name, source) in enumerate(inputs.items())
@@ -93,8 +93,8 @@ def _oracle(model: Any, prober: Prober) -> Oracle:
         }
         rows = prober.rows(values, probes.n_rows)
         if is_classifier(model):
-            return Answers(model.predict_proba(rows), model.predict(rows))
-        return Answers(model.predict(rows))
+            return Predictions(model.predict_proba(rows), model.predict(rows))
+        return Predictions(model.predict(rows))
 
     return Oracle(
         predict,
@@ -142,7 +142,7 @@ def _boosted(model: Any) -> Parts:
     # With a rate of zero, the trees add nothing to the start.
     bare = copy.copy(model).set_params(learning_rate=0.0)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that the row has no names
+        warnings.simplefilter("ignore")  # It warns that the row has no column names.
         score = bare.decision_function if is_classifier(model) else bare.predict
         start = score(np.zeros((1, model.n_features_in_)))
     fields = _link(model, start, Cutoff(0, math.nextafter(0, -1)))
@@ -150,7 +150,7 @@ def _boosted(model: Any) -> Parts:
 
 
 def _histogram(model: Any) -> Parts:
-    """scikit-learn has no public way to these trees."""
+    """This reads private fields, since scikit-learn does not publish these trees."""
     check_fitted(model, "_predictors")
     predictors = [predictor for turn in model._predictors for predictor in turn]
     check_size(sum(len(predictor.nodes) // 2 + 1 for predictor in predictors))
@@ -158,7 +158,7 @@ def _histogram(model: Any) -> Parts:
     for predictor in predictors:
         nodes = predictor.nodes
         bitsets = predictor.raw_left_cat_bitsets
-        splits = Splits(
+        arrays = NodeArrays(
             np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.intp)),
             nodes["right"],
             nodes["feature_idx"],
@@ -169,17 +169,17 @@ def _histogram(model: Any) -> Parts:
                 for node in np.flatnonzero(nodes["is_categorical"]).tolist()
             },
         )
-        trees.append((splits, list(map(leaf, nodes["value"][:, None], nodes["count"]))))
+        trees.append((arrays, list(map(leaf, nodes["value"][:, None], nodes["count"]))))
     return trees, _link(model, model._baseline_prediction, Cutoff(0, 0.0))
 
 
-def _trees(estimators: Any, rate: float) -> list[tuple[Splits, list[Draft]]]:
+def _trees(estimators: Any, rate: float) -> list[tuple[NodeArrays, list[Draft]]]:
     check_size(sum(estimator.tree_.n_leaves for estimator in estimators))
     trees = []
     for estimator in estimators:
         values = (rate * estimator.tree_.value[:, 0]).tolist()
         drafts = list(map(leaf, values, estimator.tree_.weighted_n_node_samples))
-        trees.append((Splits.of(estimator), drafts))
+        trees.append((NodeArrays.of(estimator), drafts))
     return trees
 
 

@@ -1,15 +1,16 @@
 """The raw columns that a pipeline takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.cells import MISSING, UNSEEN, is_null, spell
-from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind
+from treegen.columns.schema import BLANKS, Column, Kind
 from treegen.errors import TreegenError
+from treegen.importers.building import CodedColumn
 from treegen.importers.sklearn.steps import Feature
 
 
@@ -43,22 +44,22 @@ class Input:
         return [gaps[at][0] if at < 0 else self.values[at] for at in typed]
 
     def past_marker(self, numbers: Floats) -> Floats:
-        """A number such as -999 that means missing gives way to its neighbour."""
+        """Replace a number that means missing, such as -999, by the next float up."""
         marked = np.isin(numbers, self.column.missing_numbers)
         return np.where(marked, np.nextafter(numbers, np.inf), numbers)
 
 
 def describe_input(name: str, uses: list[Feature]) -> Input:
-    """A raw column, from all that the pipeline makes of it."""
+    """Describe a raw column, given every feature that the pipeline makes from it."""
     marked = [use.marker for use in uses if use.marker is not None]
     marker = marked[0] if marked else None
     imputers = [use.imputer for use in uses if use.imputer is not None]
     gap = imputers[0].missing_values if imputers else np.nan
     encoded = [use for use in uses if use.categories is not None]
     if not encoded:
-        # Text that is only imputed feeds no split, but the imputer wants its like.
+        # No split tests text that is only imputed, but the imputer must be given text.
         is_text = any(imputer.statistics_.dtype == object for imputer in imputers)
-        spelled = [_plain_text(marker) for marker in marked[:1]]
+        spelled = [_marker_text(marker) for marker in marked[:1]]
         column = Column(
             name, Kind.NUMBER, markers=tuple(dict.fromkeys([*BLANKS, *spelled]))
         )
@@ -80,16 +81,12 @@ def describe_input(name: str, uses: list[Feature]) -> Input:
     is_text = dtype.kind in "OUS"
     sample = known[0] if known else missing[0]
 
-    if known and all(isinstance(value, bool) for value in known) and len(known) == 2:
-        column = Column(name, Kind.BOOLEAN, BOOLEAN_VALUES)
+    column = CodedColumn(name, known).column
+    if column.kind is Kind.BOOLEAN:
         return Input(column, (False, True), tuple(missing), (), sample, is_text, marker)
-    values = tuple(map(spell, known))
-    if len(set(values)) < len(values):
-        raise TreegenError(f"Two categories of {name!r} are spelled alike.")
+    values = column.values
     markers = [text for text in (*BLANKS, *map(spell, marked)) if text not in values]
-    column = Column(
-        name, Kind.CATEGORY, values, tuple(dict.fromkeys(markers)), declared=True
-    )
+    column = replace(column, markers=tuple(dict.fromkeys(markers)))
     new = (
         "\0" + max(values, default="") if is_text else max([*known, *marked, 0]) * 2 + 1
     )
@@ -98,7 +95,7 @@ def describe_input(name: str, uses: list[Feature]) -> Input:
     )
 
 
-def _plain_text(marker: Any) -> str:
+def _marker_text(marker: Any) -> str:
     if isinstance(marker, str):
         return marker
     return np.format_float_positional(float(marker), trim="-")

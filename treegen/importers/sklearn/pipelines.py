@@ -1,16 +1,14 @@
 """Taking a fitted pipeline apart, into its raw columns, its steps and its model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
 from treegen.advice import option
-from treegen.columns.arrays import Array
 from treegen.errors import TreegenError
 from treegen.importers.building import not_fitted
-from treegen.importers.naming import numbered_names
+from treegen.importers.options import ImportOptions
 from treegen.importers.sklearn.inputs import describe_input
 from treegen.importers.sklearn.probing import Prober
 from treegen.importers.sklearn.steps import Feature, trace
@@ -37,13 +35,20 @@ def check_fitted(estimator: Any, attribute: str) -> None:
 def prober_for(
     steps: list[Any],
     estimator: Any,
-    feature_names: Sequence[str] | None,
-    precision: int = 32,
+    options: ImportOptions,
+    precision: int,
 ) -> Prober:
-    """`precision` is that of the features, as the estimator compares them."""
+    """`precision` is the bits of the floats that the estimator compares."""
     first = steps[0] if steps else estimator
-    fitted_names = getattr(first, "feature_names_in_", None)
-    names = _names(first, fitted_names, feature_names)
+    recorded, given = (
+        list(getattr(first, "feature_names_in_", ())),
+        options.feature_names,
+    )
+    if recorded and given is not None and list(map(str, given)) != recorded:
+        raise TreegenError(
+            f"The model knows its columns' names. Leave out {option('feature_names')}."
+        )
+    names = options.quiet.column_names(recorded, getattr(first, "n_features_in_", 0))
     features = [Feature(at) for at in range(len(names))]
     seen: list[Feature] = []
     for step in steps:
@@ -59,21 +64,4 @@ def prober_for(
     for feature in dict.fromkeys(seen):
         uses[feature.source].append(feature)
     inputs = [describe_input(name, uses[at]) for at, name in enumerate(names)]
-    return Prober(steps, inputs, features, fitted_names is not None, precision)
-
-
-def _names(first: Any, fitted: Array | None, given: Sequence[str] | None) -> list[str]:
-    if given is None:
-        numbered = numbered_names(getattr(first, "n_features_in_", 0))
-        return numbered if fitted is None else fitted.tolist()
-    names = [str(name) for name in given]
-    if fitted is not None and names != fitted.tolist():
-        raise TreegenError(
-            f"The model knows its columns' names. Leave out {option('feature_names')}."
-        )
-    if not len(names) == len(set(names)) == first.n_features_in_:
-        raise TreegenError(
-            f"{option('feature_names')} needs {first.n_features_in_} different names, "
-            "one for each column that the model takes."
-        )
-    return names
+    return Prober(steps, inputs, features, bool(recorded), precision)

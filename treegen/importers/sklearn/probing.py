@@ -17,7 +17,7 @@ from treegen.importers.sklearn.inputs import Input
 from treegen.importers.sklearn.steps import Feature
 from treegen.tree.floats import from_ranks, to_ranks
 
-# By precision: past any threshold after sane scaling, yet short of overflowing.
+# By precision: a number beyond any threshold, which scaling still cannot overflow.
 _FAR = {32: 1e150, 64: 1e301}
 _CELLS_PER_CALL = 1 << 18
 
@@ -57,13 +57,13 @@ class Prober:
         """
         matrix = self.rows(values, max(1, *map(len, values.values())))
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of the unseen values that we ask about
+            warnings.simplefilter("ignore")  # Encoders warn of the unseen values.
             for step in self.steps:
                 matrix = step.transform(matrix)
         return matrix.tocsr() if hasattr(matrix, "tocsr") else np.asarray(matrix)
 
     def outcomes(self, kind: str, features: Sequence[int]) -> dict[int, Floats]:
-        """What each of `features` is for its input's values of one kind."""
+        """Each feature's results for the raw values in its Input's field `kind`."""
         asked = {at: getattr(source, kind) for at, source in enumerate(self.inputs)}
         matrix, found = self.transform(asked), {}
         for at in features:
@@ -80,9 +80,10 @@ class Prober:
             return entries.astype(f"float{self.precision}").astype(np.float64)
 
     def boundaries(self, features: Array, thresholds: Floats) -> tuple[Floats, Array]:
-        """For each test of a number: the last float that goes the way of the lowest,
-        and whether that way is left.
+        """For each test of a number, its threshold on the raw column.
 
+        That is the last float that takes the same branch as the lowest floats. The
+        second array says whether that branch is the left one.
         Scaling and rounding keep the order of floats, so a search finds it. It is
         infinite where all numbers go one way.
         """
@@ -94,7 +95,7 @@ class Prober:
             alike.append(test)
 
         def left(ranks: Array) -> Array:
-            """For as many floats of each test as `ranks` has columns."""
+            """Whether each float goes left. `ranks` has a row of them for each test."""
             numbers, width = from_ranks(ranks), ranks.shape[1]
             asked = {
                 at: self.inputs[at].past_marker(numbers[tests].ravel())
@@ -104,7 +105,7 @@ class Prober:
             values = self._pick(self.transform(asked), places, features.repeat(width))
             return np.less_equal(values.reshape(-1, width), thresholds[:, None])
 
-        # A call costs much and a cell little, so a small question asks many floats.
+        # A call costs much and a cell little, so try many floats in each call.
         cells = (rows.max() + 1) * (len(self.inputs) + len(self.features))
         parts = int(np.clip(_CELLS_PER_CALL // cells, 2, 256))
         far = _FAR[self.precision]

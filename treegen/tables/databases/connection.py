@@ -47,11 +47,10 @@ class Database(ABC):
     def relation(self, sql: str, name: str) -> "Relation":
         """The table or subquery that `sql` spells."""
 
-    @abstractmethod
-    def prepare_to_scan(self, budget: int) -> None:
+    def prepare_to_scan(self, budget: int) -> None:  # noqa: B027
         """Set the engine up for treegen's passes over a table.
 
-        `verify` does without, to run SQL under the settings that the user has.
+        `verify` does not call this, since it runs SQL under the user's own settings.
         """
 
     def open_cursor(self) -> Any:
@@ -121,7 +120,7 @@ def summary(error: object) -> str:
     return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
 
 
-def opening(passwords: Iterable[str] = ()) -> AbstractContextManager[None]:
+def connecting(passwords: Iterable[str] = ()) -> AbstractContextManager[None]:
     return reporting("Cannot open the database", passwords)
 
 

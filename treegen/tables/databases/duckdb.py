@@ -15,7 +15,7 @@ from treegen.dialects.quoting import quote_text
 from treegen.errors import TreegenError
 from treegen.extras import require
 from treegen.parallel import thread_count
-from treegen.tables.databases.connection import Database, Result, opening
+from treegen.tables.databases.connection import Database, Result, connecting
 from treegen.tables.databases.relation import (
     CELLS_PER_BATCH,
     ColumnType,
@@ -40,7 +40,7 @@ _TYPES = {
 
 
 class _SpillFolder:
-    """Where DuckDB puts what does not fit its memory. It goes with its last user."""
+    """DuckDB's temporary folder. It is deleted when no connection uses it."""
 
     def __init__(self) -> None:
         self.path = tempfile.mkdtemp(prefix="treegen-")
@@ -60,7 +60,7 @@ def open_database(url: DatabaseUrl) -> Database:
     duckdb = require("duckdb", "duckdb", "A DuckDB file")
     path = str(url.existing_file())
     folder = _spill_folders.setdefault(path, _SpillFolder())
-    with opening():
+    with connecting():
         with suppress(duckdb.ConnectionException):
             own = {"temp_directory": folder.path}
             return DuckDbDatabase(duckdb.connect(path, True, own), folder)
@@ -124,7 +124,7 @@ class DuckDbDatabase(Database):
 
     @contextmanager
     def query(self, sql: str) -> Iterator[Result]:
-        """By way of Arrow: DuckDB's own rows need pytz, and give odd years as text."""
+        """Fetch through Arrow: DuckDB's rows need pytz, and give odd years as text."""
         with self.reporting():
             result = self.select(sql)
         batches = (

@@ -12,7 +12,7 @@ from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import quote_name
 from treegen.errors import TreegenError
 from treegen.extras import require
-from treegen.tables.databases.connection import SECONDS_TO_CONNECT, Database, opening
+from treegen.tables.databases.connection import SECONDS_TO_CONNECT, Database, connecting
 from treegen.tables.databases.dbapi import DbApiRelation
 from treegen.tables.databases.relation import ColumnType, Field, Relation
 from treegen.tables.databases.urls import DatabaseUrl
@@ -54,7 +54,7 @@ def open_database(url: DatabaseUrl) -> Database:
         **dict.fromkeys((_TIMESTAMP, _DATE, _DATETIME), _read_date),
         _BIT: int.from_bytes,
     }
-    with opening([password]):
+    with connecting([password]):
         connection = pymysql.connect(
             **settings,
             # The driver would encode text as Latin-1.
@@ -127,6 +127,7 @@ def _read_date(text: str) -> date:
 
 
 class MySqlDatabase(Database):
+    # The time zone is left alone, since generated SQL compares times as they are shown.
     dialect = "mysql"
     list_tables = (
         "SELECT table_name FROM information_schema.tables "
@@ -135,9 +136,6 @@ class MySqlDatabase(Database):
 
     def relation(self, sql: str, name: str) -> Relation:
         return MySqlRelation(self, sql, name)
-
-    def prepare_to_scan(self, budget: int) -> None:
-        """The time zone stays, since generated SQL compares times as they are shown."""
 
 
 class MySqlRelation(DbApiRelation):

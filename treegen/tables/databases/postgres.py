@@ -19,7 +19,7 @@ from treegen.tables.databases.connection import (
     Database,
     DatabaseError,
     Row,
-    opening,
+    connecting,
     rows_in_a_batch,
 )
 from treegen.tables.databases.dbapi import DbApiRelation
@@ -59,7 +59,7 @@ def open_database(url: DatabaseUrl) -> Database:
         raise url.malformed()
     passwords = [value for key, value in given.items() if "password" in key]
     settings = {"connect_timeout": SECONDS_TO_CONNECT, **given}
-    with opening(passwords):
+    with connecting(passwords):
         connection = psycopg.connect(
             **settings | {"client_encoding": "utf8"}, prepare_threshold=None
         )
@@ -156,7 +156,7 @@ class PostgresDatabase(Database):
                 self._end_stream()
 
     def _end_stream(self) -> None:
-        """A reader that stops at an error leaves its rows open."""
+        """Close the streamed rows, which a reader that met an error has left open."""
         if rows := self._streamed:
             self._streamed = None
             # An error here, as from a lost connection, would hide the first one.
@@ -200,7 +200,7 @@ class PostgresRelation(DbApiRelation):
 
     def select_to_group(self, items: Sequence[str], rest: str = "") -> str:
         # The planner expects a group for nearly every row of a large CASE, and would
-        # sort them all. Of a union it knows nothing, so each worker counts its own.
+        # sort them all. It has no estimate for a union, so each worker counts its rows.
         none = self.select(items, "WHERE FALSE")
         return f"{self.select(items, rest)} UNION ALL {none}"
 

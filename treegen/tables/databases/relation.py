@@ -93,7 +93,7 @@ class Relation(ABC):
 
     @abstractmethod
     def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
-        """The next query: it takes each row with `chance`, the same for each `seed`.
+        """A query that takes each row with `chance`. One `seed` gives one sample.
 
         Hashing the cells would not do, since equal rows would be taken together.
         """
@@ -141,7 +141,7 @@ class Relation(ABC):
         return self.text(at) if as_text else self.column(at)
 
     def source(self, rest: str = "", skipped: Container[int] = ()) -> Source:
-        """The rows that `rest` of the query leaves. `skipped` columns are all NULL."""
+        """The rows, under a last clause such as LIMIT. `skipped` columns are null."""
         return self._source(
             lambda items: self.batches(self.select(items, rest)), skipped
         )
@@ -208,7 +208,7 @@ class Relation(ABC):
         return bool(counts[0].as_py() > n_rows)
 
     def grouped(self, items: Sequence[str], most: int | None = None) -> Batches:
-        """Each different row of `items`, and last how many rows have it."""
+        """Each different combination of `items`, with its count as the last column."""
         names = ", ".join(f"c{at}" for at in range(len(items)))
         rows = f"({self.select_to_group(items)}) AS t"
         limit = "" if most is None else f"LIMIT {most}"
@@ -270,7 +270,7 @@ def within_calendar(array: Any) -> Any:
 
 
 def _decimals(texts: Any) -> Any:
-    """Numbers, since text would be read with the decimal mark of the training file."""
+    """Decimals as numbers. As text, they would be read with training's decimal mark."""
     if (pc.max(pc.binary_length(texts)).as_py() or 0) <= sys.float_info.dig:
         return texts.cast(pa.float64())
     return unwrap([text and Decimal(text) for text in texts.to_pylist()])

@@ -5,14 +5,14 @@ import re
 import sqlite3
 from collections.abc import Sequence
 
-from treegen.tables.databases.connection import Database, opening
+from treegen.tables.databases.connection import Database, connecting
 from treegen.tables.databases.dbapi import DbApiRelation
 from treegen.tables.databases.relation import ColumnType, Field, Relation
 from treegen.tables.databases.urls import DatabaseUrl
 
 
 def open_database(url: DatabaseUrl) -> Database:
-    with opening():
+    with connecting():
         # SQLite takes no host in a URI, so the server of a share goes into the path.
         uri = re.sub("^file://(?!/)", "file:////", url.existing_file().as_uri())
         connection = sqlite3.connect(f"{uri}?mode=ro", uri=True)
@@ -29,9 +29,6 @@ class SqliteDatabase(Database):
 
     def relation(self, sql: str, name: str) -> Relation:
         return SqliteRelation(self, sql, name)
-
-    def prepare_to_scan(self, budget: int) -> None:
-        """SQLite has no time zone, and takes little memory."""
 
 
 class SqliteRelation(DbApiRelation):

@@ -94,9 +94,8 @@ def _attribute(name: str, tokens: list[str]) -> Column:
 def _decode(kind: str) -> Any:
     """The name of a type in capitals, or the list of a nominal type's values."""
     try:
-        return arff.loads(f"@relation r\n@attribute a {kind}\n@data")["attributes"][0][
-            1
-        ]
+        header = arff.loads(f"@relation r\n@attribute a {kind}\n@data")
+        return header["attributes"][0][1]
     except arff.ArffException:
         if kind.startswith("{"):
             raise ValueError("a quoted value has an escape that is not valid") from None

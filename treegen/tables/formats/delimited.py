@@ -110,7 +110,7 @@ def _find_delimiter(lines: list[bytes], options: ReadingOptions) -> str:
 
     import clevercsv
 
-    # Its patterns take quadratic time on a long cell.
+    # Shorten long cells, on which clevercsv's patterns take quadratic time.
     sample = re.sub(r"""([^,;\t|"'\r\n]{100})[^,;\t|"'\r\n]+""", r"\1", sample)
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=present or [" "])
@@ -141,7 +141,7 @@ class _Quoting:
         )
 
     def is_regular(self, data: bytes) -> bool:
-        """Every quoted cell is closed, and has no space in front."""
+        """Whether every quoted cell is closed, and has no space in front."""
         if self.mark.encode() not in data:
             return True
         return arrow.matches(data, self._regular)
@@ -214,7 +214,7 @@ class _Parser:
             if is_whole and not "".join(row[wanted:]).strip():
                 yield row[:wanted] + [""] * (wanted - len(row))
             elif self._is_prose(row):
-                # As a sheet would hold it. It is then skipped, or scored, as a note.
+                # Keep the line as one cell. It is later skipped, or scored, as a note.
                 yield [self.delimiter.join(row)] + [""] * (wanted - 1)
             elif "".join(row).strip():
                 where = (

@@ -23,7 +23,7 @@ from treegen.tables.formats.source import Block, Source
 from treegen.tables.options import ReadingOptions
 
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
-# A longer run of blank rows or columns only leads to a stray cell.
+# A longer run of blank rows or columns is cut to one: only stray cells lie past it.
 _LONGEST_GAP = 1_000
 _FEW_CELLS = 1_000_000
 _MUCH_LARGER, _TOO_LARGE_FOR_NOTES = 10, 10_000
@@ -34,7 +34,7 @@ Row = Sequence[Any]
 
 
 class _Merged(NamedTuple):
-    """A cell that a merged range covers from the left. In a header it stays blank."""
+    """A cell of a merged range, right of its first column. In a header it is blank."""
 
     value: Any
 
@@ -49,7 +49,11 @@ class _Sheet:
     head: list[list[str]]
 
     def fitness(self, sought: set[str]) -> tuple[int, bool, bool]:
-        """The most sought names in a row, and whether data and columns lie under it."""
+        """How likely the sheet is to hold the table, as a key to sort by.
+
+        It has the most `sought` names that one row holds, whether the rows under that
+        one look like data, and whether they have several columns.
+        """
         found = [len(sought.intersection(map(fold, row))) for row in self.head[:-1]]
         most = max(found, default=0)
         body = self.head[found.index(most) + 1 :] if found else []
@@ -129,7 +133,7 @@ def _likeliest(sheets: Iterable[_Sheet], sought: set[str]) -> _Sheet:
 
 
 def _rows(workbook: Any, name: str) -> list[list[Any]]:
-    """From row 1, with the value of each merged range in all of its cells."""
+    """The rows from row 1, with the value of each merged range in all of its cells."""
     try:
         page = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = page.merged_cell_ranges or []
@@ -148,7 +152,7 @@ def _rows(workbook: Any, name: str) -> list[list[Any]]:
 
 
 def _unmerged(row: Row) -> Row:
-    """A range that is alone in its row is a title, and fills no cells."""
+    """Give merged cells their value, unless the range is a title, alone in its row."""
     if _Merged not in map(type, row):
         return row
     is_title = sum(map(_is_filled, row)) == 1
@@ -197,10 +201,9 @@ def _sparse_rows(stream: IO[bytes], sheet: str) -> Iterator[Row]:
 
     # It warns of styles and extensions, which play no part here.
     with warnings.catch_warnings(action="ignore"):
-        page: Any = openpyxl.load_workbook(stream, read_only=True, data_only=True)[
-            sheet
-        ]
-        if page not in page.parent.worksheets:
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        page: Any = book[sheet]
+        if page not in book.worksheets:
             return  # A chart.
         page.reset_dimensions()
         for row in page.values:

@@ -51,9 +51,10 @@ class _Evidence:
     # Above a column of repeating words: a new word, or one of those words.
     new: int = 0
     familiar: int = 0
-    # A blank above a column that has none.
+    # A blank above a column that has no blanks.
     gaps: int = 0
-    # Above a column of blanks and one word: that word, as a tick box repeats its name.
+    # A word above a column that holds only that word and blanks. Surveys export tick
+    # boxes in this way.
     ticks: int = 0
 
     @property
@@ -177,7 +178,7 @@ def _find_top(
 def _find_expected(
     rows: list[Row], filled: list[int], width: int, name: str, options: ReadingOptions
 ) -> tuple[int, bool]:
-    """The first row when scoring, found by the tree's names. It skips no data."""
+    """As `_find_top` when scoring, by the model's column names. It skips no data."""
     needed = options.sought
     hits = {at: len(needed.intersection(map(fold, rows[at]))) for at in filled}
     top = max(filled, key=lambda at: (hits[at], not _is_title(rows[at], width)))
@@ -192,7 +193,7 @@ def _find_expected(
     numbered = all(map(GENERATED_NAME.fullmatch, options.expected))
     if options.header or (options.header is None and not numbered):
         return _find_top(rows, filled, width, name, replace(options, header=True))
-    # Only a line with too few cells is surely no row.
+    # With no header, skip only the lines of one cell above a wider table.
     sizes = enumerate(map(len, rows))
     whole = (at for at, size in sizes if size >= width or size > 1)
     return next(whole, filled[0]), False
@@ -232,7 +233,7 @@ def _header_under_title(
         if not is_full(at):
             continue
         if used > 2 and sum(is_whole(row) for row in early if row < at) > 1:
-            break  # What lies above is a table already.
+            break  # The rows above already form a table.
         after_gap = at > above + 1
         # Group names and notes span columns, so they repeat or leave blanks.
         spans = [row for row in early if row < at and is_full(row)]
@@ -292,7 +293,7 @@ def _is_blank(cell: str, options: ReadingOptions) -> bool:
 
 def _is_header(rows: list[Row], top: int, name: str, options: ReadingOptions) -> bool:
     evidence = _compare_with_rows_below(rows, top, options)
-    # Where no cell is a figure, names may well recur as values.
+    # If the row has no number or date, it does not matter that its words recur below.
     if evidence.names > evidence.familiar * bool(evidence.figures):
         return True
     if not evidence.figures:
@@ -323,7 +324,8 @@ def _is_subheading(rows: list[Row], at: int, options: ReadingOptions) -> bool:
     evidence = _compare_with_rows_below(rows, at, options)
     fits = evidence.familiar + sum(map(is_figure, cells))
     if not evidence.names:
-        # Without numbers to go by: new words, and a blank where ids or the like belong.
+        # No word stands above numbers, so ask for new words, and for a blank above a
+        # column that is always filled.
         is_odd = (
             min(evidence.new, evidence.gaps) > 0 and evidence.new + evidence.ticks > 1
         )

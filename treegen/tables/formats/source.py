@@ -28,7 +28,7 @@ class Block:
 
     columns: list[Any]
     weights: Floats | None = None
-    # Makes the cells as they were written, where `columns` holds them converted.
+    # If `columns` holds converted values: gives the cells as the source wrote them.
     written: Callable[[], list[Any]] | None = None
 
     def __len__(self) -> int:
@@ -51,7 +51,7 @@ Job = Callable[[], Block]
 @dataclass
 class Source:
     name: str
-    # As the source has them: blank, padded or repeated.
+    # The names as the source has them, which may be blank, padded or repeated.
     headings: list[str]
     # Starts at the first row each time that it is called.
     jobs: Callable[[], Iterator[Job]]
@@ -60,9 +60,9 @@ class Source:
     handmade: bool = False
     has_header: bool = True
     delimiter: str | None = None
-    # Rows of units or further headings under the header, wherever they are not skipped.
+    # Rows of units or further headings under the header. Scoring keeps them as rows.
     subheadings: tuple[list[str], ...] = ()
-    # The quote mark around cells, where a usual reader would keep it in the values.
+    # The single quote, if it encloses cells. Other readers keep it in the values.
     stray_quote: str = ""
     # For errors: the sheet and the row that hold the names.
     place: str = ""
@@ -74,7 +74,7 @@ class Source:
     unusable: set[int] = field(default_factory=set)
     # The SQL dialect of the engine that holds the table.
     dialect: str = ""
-    # The type of each column there.
+    # The type of each column in that engine.
     types: tuple[str, ...] = ()
     # A lower bound on the rows, where the format gives one without reading them.
     least_rows: int = 0
@@ -100,7 +100,7 @@ class Source:
 
     @property
     def invented_names(self) -> tuple[str, ...]:
-        """The columns of a CSV file whose heading is blank, or is not theirs alone."""
+        """The names made up for a CSV file's blank or repeated headings."""
         if not self.delimiter:
             return ()
         trimmed = [heading.strip() for heading in self.headings]

@@ -20,7 +20,7 @@ from treegen.tables.options import ReadingOptions, find_names
 def open_statistical(
     stream: IO[bytes], name: str, format: str, options: ReadingOptions
 ) -> Source:
-    """`format` ends the name of pyreadstat's function. Missing codes become missing."""
+    """`format` picks pyreadstat's function, such as read_dta for "dta"."""
     library = require("pyreadstat", "stats", f"Reading {name}")
     try:
         read = getattr(library, f"read_{format}")

@@ -14,7 +14,7 @@ from treegen.tables.options import ReadingOptions
 PIECE_BYTES = 1 << 21
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# What spreadsheets save. Offered more, the detector misreads short files.
+# What spreadsheets save. With more choices, the detector misreads short files.
 _CODE_PAGES = (
     *(f"cp{number}" for number in (*range(1250, 1258), 874, 932, 949)),
     *("gb18030", "big5", "euc-jp"),

@@ -13,7 +13,7 @@ from treegen.columns.arrays import Array, read_array
 from treegen.columns.schema import Column, Kind
 from treegen.tables.kinds.texts import Texts
 
-# AA, Aa and aa are three genotypes.
+# Case matters in a doubled letter: AA, Aa and aa are three genotypes.
 _DOUBLED_LETTER = re.compile(r"([^\W\d])\1")
 # Curly quotes and the like. They are merged with the ASCII form if both occur.
 _CURLY = str.maketrans("‘’“”–\u00a0", "''\"\"- ")

@@ -6,7 +6,7 @@ from treegen.advice import option
 from treegen.columns.names import list_names
 from treegen.columns.schema import NumberFormat
 from treegen.errors import TreegenError
-from treegen.tables.kinds.numbers import DEFAULT_FORMAT, number_formats
+from treegen.tables.kinds.numbers import DEFAULT_FORMAT, number_formats, with_marks
 
 _USUAL_FOR_DELIMITER: dict[str | None, str] = {",": ".", ";": ","}
 _SAMPLE = 10_000
@@ -14,11 +14,10 @@ _SAMPLE = 10_000
 
 def choose_decimal_mark(
     name: str,
-    example: str,
+    values: Sequence[str],
     *,
     delimiter: str | None,
     marks_elsewhere: Set[str],
-    has_whole_numbers: bool,
     expected: NumberFormat = DEFAULT_FORMAT,
     is_too_small: bool = False,
 ) -> str:
@@ -30,6 +29,8 @@ def choose_decimal_mark(
     """
     if len(marks_elsewhere) == 1:
         return min(marks_elsewhere)
+    marked = with_marks(values)
+    example, has_whole_numbers = min(marked), len(marked) < len(values)
     mark = "." if "." in example else ","
     is_dollars = mark == "," and "$" in example
     usual = "." if is_dollars else _USUAL_FOR_DELIMITER.get(delimiter)
@@ -51,7 +52,7 @@ def choose_decimal_mark(
 
 def conflict_of_marks(values: Sequence[str], given: str | None) -> str:
     """For a message: how the numbers disagree about the decimal mark, if they do."""
-    marked = sorted(value for value in values if "." in value or "," in value)
+    marked = sorted(with_marks(values))
     examples: dict[str, str] = {}
     for value in marked[:: len(marked) // _SAMPLE + 1]:
         if len(formats := number_formats([value], None)) == 1:

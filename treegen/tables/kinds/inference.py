@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from treegen.advice import option
-from treegen.columns.arrays import Array, read_array
+from treegen.columns.arrays import Array, read_array, try_read_array
 from treegen.columns.cells import read_cell
 from treegen.columns.names import list_names
 from treegen.columns.schema import BOOLEAN_VALUES, Column, Kind, NumberFormat
@@ -18,10 +18,12 @@ from treegen.tables.kinds.dates import looks_like_date, only_reading
 from treegen.tables.kinds.decimal_marks import choose_decimal_mark, conflict_of_marks
 from treegen.tables.kinds.numbers import (
     are_times,
+    is_whole,
     looks_like_number,
     may_be_lists,
     number_formats,
     unit_of,
+    with_marks,
 )
 from treegen.tables.kinds.odd_cells import Form, are_few, number_form, usual_form
 from treegen.tables.kinds.texts import Texts, split_markers
@@ -73,12 +75,13 @@ class TextColumn:
     def decimal(self) -> str | None:
         """The decimal mark, if this column can be read with only one of the two."""
         is_proof = len(self.formats) == 1 and not may_be_lists(self.values)
-        marks = "".join(self.values) if is_proof else ""
-        return self.formats[0].decimal if "." in marks or "," in marks else None
+        return (
+            self.formats[0].decimal if is_proof and not is_whole(self.values) else None
+        )
 
     @cached_property
     def usual_form(self) -> Form | None:
-        """Whether most of the texts are numbers, dates or times."""
+        """The form of most texts, if they are numbers, dates or times."""
         return usual_form(self.sample)
 
     def as_typed(self, decimals: set[str], delimiter: str | None) -> Typed | None:
@@ -93,7 +96,7 @@ class TextColumn:
         return typed
 
     def _every_cell(self, decimals: set[str], delimiter: str | None) -> Typed | None:
-        """None unless one kind fits every cell."""
+        """The typed column, or None unless one kind fits every cell."""
         if not self.sample:
             return None
         if ":" in self.sample[0] and are_times(self.values, surely=self.numeric):
@@ -136,11 +139,8 @@ class TextColumn:
         return typed
 
     def _read(self, column: Column) -> Typed | None:
-        try:
-            per_text = read_array(column, self.texts.distinct)
-        except TreegenError:
-            return None
-        return Typed(column, self.texts.spread(per_text))
+        per_text = try_read_array(column, self.texts.distinct)
+        return None if per_text is None else Typed(column, self.texts.spread(per_text))
 
     def _doubted(self, doubt: str) -> Typed:
         return replace(self.as_categories(set(), chosen=True), doubt=doubt)
@@ -179,19 +179,15 @@ class TextColumn:
         values, markers = self.values, self.markers
         form, note = self.formats[0], None
         if len(self.formats) > 1:
-            marked = [value for value in values if "." in value or "," in value]
             decimal = choose_decimal_mark(
-                self.name,
-                min(marked),
-                delimiter=delimiter,
-                marks_elsewhere=decimals,
-                has_whole_numbers=len(marked) < len(values),
+                self.name, values, delimiter=delimiter, marks_elsewhere=decimals
             )
             form = self.formats[decimal == ","]
             if form.thousands and len(decimals) != 1:
                 note = (
-                    f"Read the comma in {min(marked)!r}, in column {self.name!r}, as a "
-                    f"thousands separator. {option('decimal')} overrules that."
+                    f"Read the comma in {min(with_marks(values))!r}, in column "
+                    f"{self.name!r}, as a thousands separator. {option('decimal')} "
+                    "overrules that."
                 )
         elif form.decimal == "," and self._is_unproven_comma(decimals, delimiter):
             raise TreegenError(
@@ -216,7 +212,7 @@ class TextColumn:
         return self._unless_long_codes(replace(typed, note=note))
 
     def _with_text_classes(self, typed: Typed) -> Typed:
-        """As classes, 08:30 and <5 stay as they are written."""
+        """If the column becomes the label, 08:30 and <5 are classes as written."""
         column, codes = read_categories(self.name, self.texts, self.markers)
         return replace(typed, as_label=(column.values, codes))
 
@@ -225,12 +221,13 @@ class TextColumn:
             return False
         if not may_be_lists(self.values):
             return False
-        # Decimal commas are usual beside semicolons, but there too boxes occur alone.
+        # Decimal commas are usual in a file with semicolons. There, suspect lists of
+        # codes only if most of the codes also occur alone.
         codes = {code for value in self.values for code in value.split(",")}
         return delimiter != ";" or len(codes.intersection(self.values)) * 2 > len(codes)
 
     def _unless_long_codes(self, typed: Typed) -> Typed:
-        """Categories instead, if these are long codes that floats would merge."""
+        """`typed`, or categories if the numbers are codes that floats would merge."""
         is_long = np.abs(typed.array) >= EXACT_INTEGERS
         positions, rows = np.unique(self.texts.positions[is_long], return_index=True)
         texts = {self.texts.values[at].strip() for at in positions.tolist()}
@@ -271,14 +268,12 @@ class TextColumn:
         filled = int(self.texts.counts[~self.marked].sum())
         if not (self.numeric or are_few(others, filled)):
             return None
-        if form.kind == "numbers" and negative:
-            return self._unreadable(
-                form, f"with the minus sign last, such as {min(negative)!r}"
-            )
-        if form.kind == "numbers" and (
-            conflict := conflict_of_marks(self.values, self.options.decimal)
-        ):
-            return self._unreadable(form, conflict)
+        if form.kind == "numbers":
+            if negative:
+                problem = f"with the minus sign last, such as {min(negative)!r}"
+                return self._unreadable(form, problem)
+            if conflict := conflict_of_marks(self.values, self.options.decimal):
+                return self._unreadable(form, conflict)
         typed = self._without(sorted(odd), form, decimals, delimiter)
         if typed is None and form.kind == "dates":
             return self._unreadable(

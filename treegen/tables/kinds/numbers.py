@@ -66,6 +66,11 @@ def is_whole(values: Sequence[str]) -> bool:
     return "." not in joined and "," not in joined
 
 
+def with_marks(values: Sequence[str]) -> list[str]:
+    """The values that hold a point or a comma."""
+    return [value for value in values if "." in value or "," in value]
+
+
 def number_formats(
     values: Sequence[str], decimal: str | None, *, surely: bool = False
 ) -> list[NumberFormat]:
@@ -110,7 +115,7 @@ def number_formats(
 
 
 def _are_limits(limits: Sequence[str], values: Sequence[str]) -> bool:
-    """Whether a few limits stand among many measurements. <50 and >=50 are bands."""
+    """Whether cells such as <50 are a few limits among measurements, and not bands."""
     return len(set(values)) - len(set(limits)) >= max(_FEW, len(set(limits)))
 
 

@@ -9,7 +9,7 @@ from treegen.tables.kinds.dates import looks_like_date
 from treegen.tables.kinds.numbers import is_word_unit, unit_of
 
 _FEWEST_VALUES, _WORDS, _SHARE_OF_ROWS = 15, 5, 0.05
-# Generated code lists every odd text.
+# A limit, since generated code lists every odd text.
 _MOST_TEXTS = 500
 
 
@@ -32,7 +32,7 @@ class Form:
 
 
 def number_form(texts: Sequence[str], surely: bool = False) -> Form:
-    """Numbers, with the unit that fits most. If they `surely` are, it is optional."""
+    """Numbers with the commonest unit. If `surely`, a cell may leave the unit out."""
     units = Counter(map(unit_of, texts))
     forms = [
         Form("numbers", unit, is_word_unit(unit) and not surely)

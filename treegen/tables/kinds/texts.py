@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,14 @@ _SORTED_MARKERS = tuple(sorted(MARKERS))
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    # An Arrow array. Some row of the table has each of them.
+    # The different texts that the rows hold, as an Arrow array.
     distinct: Any
     # Each row's position in `distinct`, or -1 for null.
     positions: Array
     # Where the rows are a sample: how often the whole table has each text.
     totals: Array | None = None
+    # The values that the source lists for the column, as ARFF and pandas can.
+    declared: list[Any] | None = None
 
     @classmethod
     def of(cls, raw: Any) -> "Texts":
@@ -55,7 +58,10 @@ class Texts:
         distinct, places = arrow.encode(pa.chunked_array([p.distinct for p in parts]))
         ends = np.cumsum([len(part.distinct) for part in parts])
         pairs = zip(parts, np.split(places, ends[:-1]), strict=True)
-        return cls(distinct, np.concatenate([part.spread(own) for part, own in pairs]))
+        positions = np.concatenate([part.spread(own) for part, own in pairs])
+        lists = [part.declared for part in parts if part.declared is not None]
+        declared = list(dict.fromkeys(chain(*lists))) if lists else None
+        return cls(distinct, positions, declared=declared)
 
     @cached_property
     def values(self) -> list[str]:
@@ -76,7 +82,9 @@ class Texts:
             np.append(-1, self.positions[rows]), return_inverse=True
         )
         distinct = self.distinct.take(arrow.from_numpy(used[1:]))
-        return Texts(distinct, positions[1:].astype(np.int32) - 1)
+        return Texts(
+            distinct, positions[1:].astype(np.int32) - 1, declared=self.declared
+        )
 
     def spread(self, per_text: Array) -> Array:
         """From one entry per text to one per row, with NaN or -1 for null."""

@@ -45,7 +45,7 @@ def assign_roles(
     task: Task | None = None,
     weighing: Weighing = UNWEIGHED,
 ) -> Examples:
-    """Where `table` is a sample, `blanks` is the whole's count of unlabelled rows."""
+    """If `table` is a sample, `blanks` counts the full table's rows with no label."""
     names = table.names
     _check_size(table)
     ignored, kept = find_names(ignore, names), find_names(keep, names)
@@ -239,7 +239,7 @@ def _objection(table: Table, at: int, blanks: int | None = None) -> str | None:
         return "is an identifier"
     as_label = table.as_labels.get(column.name, ((), array))[1]
     blanks = blanks or int(np.count_nonzero(~is_labelled(as_label)))
-    # Blanks suggest a column of remarks. R's NA does not, if it is in a few rows.
+    # Blanks suggest a column of remarks, unless they are R's NA in under half the rows.
     is_marked = column.kind is Kind.CATEGORY and "NA" in column.markers
     if blanks and not (is_marked and 2 * blanks < len(array)):
         return f"is blank in {counted(blanks, 'row')}"

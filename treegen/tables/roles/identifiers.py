@@ -86,7 +86,7 @@ def _number_reason(
     named = is_named_as_identifier(name)
     if named and np.isnan(numbers).any():
         numbers = numbers[~np.isnan(numbers)]
-        # Among many blanks, being filled may be what the column tells.
+        # In a column that is mostly blank, whether it is filled may predict the label.
         if labels is not None and 2 * len(numbers) < len(labels):
             return None
         labels = None

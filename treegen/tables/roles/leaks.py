@@ -11,15 +11,16 @@ from treegen.columns.schema import Column
 from treegen.tree.predictor import Label
 
 _FEWEST_ROWS, _ROWS, _ROWS_OF_A_CLASS = 20, 1000, 300
-# The most of the label's impurity, or of the variance of its ranks, that a leak leaves.
+# A column is a leak if it leaves less than this share of the label's impurity or, for
+# a number, of the variance of its ranks.
 _LEFT_OF_CLASSES, _LEFT_OF_NUMBERS = 0.15, 0.03
 _NAMED = 3
 _FEWEST_OF_A_CLASS = 7
 
-Features = Sequence[tuple[Column, Array]]
+TypedColumns = Sequence[tuple[Column, Array]]
 
 
-def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> str:
+def leak_note(features: TypedColumns, labels: Array, classes: Sequence[Label]) -> str:
     """A hint, or "". Only the user knows whether a column comes before the label."""
     rows = _sample(labels)
     labels, is_number = labels[rows], labels.dtype.kind == "f"
@@ -60,7 +61,7 @@ def leak_note(features: Features, labels: Array, classes: Sequence[Label]) -> st
 
 
 def _one_class_note(
-    features: Features, rows: Indices, labels: Array, classes: Sequence[Label]
+    features: TypedColumns, rows: Indices, labels: Array, classes: Sequence[Label]
 ) -> str:
     """A column that is filled in for one class alone, such as a date of leaving."""
     sizes = np.bincount(labels)
@@ -80,7 +81,7 @@ def _question(finding: str, them: str, names: list[str]) -> str:
 
 
 def _sample(labels: Array) -> Indices:
-    """Rows in random order, so that a sorted file shows nothing. Rare classes stay."""
+    """A sample that keeps rare classes, shuffled so that a file's order is no leak."""
     # RandomState is the generator whose stream NumPy promises to keep.
     random = np.random.RandomState(0)
     if labels.dtype.kind == "f":

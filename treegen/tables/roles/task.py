@@ -11,13 +11,13 @@ from treegen.tables.kinds.numbers import units_of
 from treegen.tables.roles.identifiers import words_of
 from treegen.tree.predictor import Task
 
-Features = Iterable[tuple[Column, Array]]
+TypedColumns = Iterable[tuple[Column, Array]]
 
 FEW_VALUES = 10
 _MONEY = re.compile("(price|cost|amount|salary|wage|income|revenue|profit|sale|fare)s?")
 _MANY_FRACTIONS, _MANY_WHOLE = 20, 50
-# Fewer scattered codes than this may bunch together by chance.
-_SHAPELY = 20
+# With fewer scattered values than this, codes may form a peak and tails by chance.
+_ENOUGH_FOR_A_SHAPE = 20
 # Codes may skip some numbers, but fill at least this share of their range.
 _DENSE = 0.5
 # Roughness is near 0 for a quantity, and near 1 for codes in any order.
@@ -31,7 +31,7 @@ _ROWS, _CATEGORIES = 20_000, 12
 _ENOUGH_ROWS = 30
 
 
-def choose_task(label: Column, numbers: Floats, features: Features) -> Task | None:
+def choose_task(label: Column, numbers: Floats, features: TypedColumns) -> Task | None:
     """The task for a label of finite `numbers`, or None if the evidence is unclear."""
     values, counts = np.unique(numbers, return_counts=True)
     if not len(values):
@@ -59,7 +59,9 @@ def choose_task(label: Column, numbers: Floats, features: Features) -> Task | No
     least, most = _roughness(numbers, features)
     if most < _SMOOTH:
         return "regression"
-    has_shape = (is_dense or len(values) > _SHAPELY) and _has_tails(values, counts)
+    has_shape = (is_dense or len(values) > _ENOUGH_FOR_A_SHAPE) and _has_tails(
+        values, counts
+    )
     if least > _ROUGH:
         # Scattered values might as well be the prices of a few products.
         return "classification" if is_dense and not has_shape else undecided
@@ -69,7 +71,7 @@ def choose_task(label: Column, numbers: Floats, features: Features) -> Task | No
     return undecided
 
 
-def _roughness(numbers: Floats, features: Features) -> tuple[float, float]:
+def _roughness(numbers: Floats, features: TypedColumns) -> tuple[float, float]:
     """How much the rows of neighbouring values differ, as a share of how much any do.
 
     This is von Neumann's ratio for each value's mean row, less the part that is
@@ -95,7 +97,8 @@ def _roughness(numbers: Floats, features: Features) -> tuple[float, float]:
             centred**2 - noise * (1 - weights / weights.sum()), weights=weights
         )
         chance = np.sqrt(2 * np.sum((noise * weights) ** 2)) / weights.sum()
-        # Columns count by how much they tell, or many idle ones would drown the rest.
+        # Weigh a column by how much it varies with the label. Otherwise many unrelated
+        # columns would drown the rest.
         if between > _CLEAR * chance:
             steps += between**0.5 * (np.diff(means) ** 2 - noise[1:] - noise[:-1]) / 2
             spread += between**1.5
@@ -108,7 +111,7 @@ def _roughness(numbers: Floats, features: Features) -> tuple[float, float]:
     return (step - 2 * error) / spread, (max(step, 0) + 2 * error) / spread
 
 
-def _scores(features: Features, rows: Array) -> Iterator[Floats]:
+def _scores(features: TypedColumns, rows: Array) -> Iterator[Floats]:
     """The columns on one scale: ranks, or whether a row has each common category."""
     for column, array in features:
         _, codes, counts = np.unique(

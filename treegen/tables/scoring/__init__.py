@@ -1,1 +1,1 @@
-"""Reading a table for a saved tree, and writing it out with the tree's answers."""
+"""Reading a table for a saved model, and writing it out with the model's answers."""

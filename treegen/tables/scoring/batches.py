@@ -1,4 +1,4 @@
-"""Reading rows for a saved tree, in batches, so that memory does not grow with them."""
+"""Reading rows for a saved model, in batches, so that memory stays bounded."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from treegen.columns import arrow
-from treegen.columns.arrays import Array, Floats, Indices, is_missing, read_array
+from treegen.columns.arrays import (
+    Array,
+    Floats,
+    Indices,
+    as_list,
+    is_missing,
+    try_read_array,
+)
 from treegen.columns.names import find_name
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
@@ -50,7 +57,7 @@ class Batch:
         return self.source.names
 
     def weights(self, weighing: Weighing, needed: Array) -> RowWeights:
-        """Only the `needed` rows must have a valid weight, and are returned."""
+        """The weights of the `needed` rows. Other rows may have invalid ones."""
 
         def numbers(name: str, role: str) -> Floats:
             typed = self._typed(find_name(name, self.names))
@@ -76,7 +83,7 @@ class Batch:
 
     @cached_property
     def arrays(self) -> list[Array]:
-        """The tree's columns, typed."""
+        """The model's columns, typed."""
         try:
             return [self.notation.read(*pair) for pair in enumerate(self.tested)]
         except TreegenError as error:
@@ -89,17 +96,17 @@ class Batch:
 
     @cached_property
     def raw(self) -> dict[str, list[Any]]:
-        """The tree's columns as a program that read the source would hold them.
+        """The model's columns as a program that read the source would hold them.
 
         Only the options given now are applied, since generated code cannot know them.
         """
         raw = {}
         for at, column in enumerate(self.model.columns):
-            given, values = overruled(column, self.options), _listed(self.tested[at])
+            given, values = overruled(column, self.options), as_list(self.tested[at])
             if replace(given, markers=column.markers) != column:
                 is_date = column.kind is Kind.DATE
                 typed = self.arrays[at]
-                values = _listed(typed.astype("datetime64[s]") if is_date else typed)
+                values = as_list(typed.astype("datetime64[s]") if is_date else typed)
             elif given != column:
                 gone = is_missing(column, self.arrays[at])
                 values = [None if g else v for g, v in zip(gone, values, strict=True)]
@@ -189,7 +196,7 @@ def map_batches(
 def _survey(
     source: Source, batch_of: Callable[[Job], Batch], strict: bool
 ) -> Iterator[Job]:
-    """Check the source against the tree before any row is answered; return its jobs.
+    """Check the source against the model before any row is answered; return its jobs.
 
     The first block nearly always settles every question, and is then read only once.
     """
@@ -220,11 +227,7 @@ def _in_source(source: Source, error: TreegenError) -> TreegenError:
 
 
 def _is_unreadable(column: Column, cell: Any) -> bool:
-    try:
-        read_array(column, [cell_text(cell)])
-    except TreegenError:
-        return True
-    return False
+    return try_read_array(column, [cell_text(cell)]) is None
 
 
 def _blanked(cells: Any, rows: list[int]) -> Any:
@@ -235,10 +238,3 @@ def _blanked(cells: Any, rows: list[int]) -> Any:
     if isinstance(cells, np.ndarray):
         return np.where(kept, cells, np.array(None))
     return cells.take(arrow.from_numpy(np.arange(len(cells)), valid=kept))
-
-
-def _listed(cells: Any) -> list[Any]:
-    if not isinstance(cells, np.ndarray):
-        return list(cells.to_pylist())
-    is_date = cells.dtype.kind == "M"
-    return list((cells.astype("datetime64[us]") if is_date else cells).tolist())

@@ -53,7 +53,7 @@ def _texts(cells: Any) -> Any:
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
     if not isinstance(cells, np.ndarray):
-        # Python's times stop at microseconds.
+        # Arrow spells nanoseconds, which Python's times would lose.
         is_fine = cells.type == pa.time64("ns")
         if arrow.is_text(cells) or arrow.is_number(cells) or is_fine:
             return cells.cast(pa.large_string())

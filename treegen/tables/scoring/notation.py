@@ -7,6 +7,7 @@ settled before any row is read.
 import math
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,22 +18,25 @@ import pyarrow.compute as pc
 
 from treegen.advice import option
 from treegen.columns import arrow
-from treegen.columns.arrays import Array, read_array
+from treegen.columns.arrays import Array, read_array, try_read_array
 from treegen.columns.bulk import parse_numbers
 from treegen.columns.schema import Column, Kind, NumberFormat, spell_number
 from treegen.errors import TreegenError
 from treegen.tables.formats.source import Block, Source
-from treegen.tables.kinds.dates import date_readings, only_reading
+from treegen.tables.kinds.dates import date_readings
 from treegen.tables.kinds.decimal_marks import choose_decimal_mark
 from treegen.tables.kinds.inference import TextColumn
 from treegen.tables.kinds.numbers import (
     is_currency,
+    is_whole,
     number_formats,
     units_of,
+    with_marks,
 )
 from treegen.tables.kinds.texts import Texts, split_markers, with_markers
-from treegen.tables.kinds.years import find_last_year, has_short_year
+from treegen.tables.kinds.years import has_short_year
 from treegen.tables.options import ReadingOptions
+from treegen.tables.roles.quantities import type_cells
 from treegen.tree.ensemble import Model
 from treegen.tree.nodes import ThresholdSplit
 
@@ -63,16 +67,15 @@ class Notation:
         self.model, self.source, self.options = model, source, options
         self.columns = [overruled(column, options) for column in model.columns]
         given = {Kind.NUMBER: options.decimal, Kind.DATE: options.date_format}
-        # For each column still in question: cells that could be read in two ways.
-        # Text in a database is read as generated SQL reads it.
-        self._unsettled: dict[int, list[str]] = {
-            at: []
+        # The columns whose cells so far could be read in two ways. A database has
+        # none, since its text is read as generated SQL reads it.
+        self._unsettled = {
+            at
             for at, column in enumerate(self.columns)
             if column.kind.is_ordered and not given[column.kind] and not source.dialect
         }
-        # For each date column whose order is no longer in question: its texts.
-        self._dates: dict[int, list[str]] = {}
-        self._has_whole_numbers: set[int] = set()
+        # By column: the texts from which `settle` chooses its notation.
+        self._examples: dict[int, list[str]] = defaultdict(list)
         # The decimal marks that the first rows of any column prove.
         self._decimals: set[str] | None = None
 
@@ -81,26 +84,27 @@ class Notation:
         return not self._unsettled
 
     def add(self, tested: Sequence[Any], block: Block) -> None:
-        for at in list(self._unsettled):
-            if self.columns[at].kind is Kind.DATE:
-                self._add_dates(at, tested[at])
-            else:
-                self._add_numbers(at, tested[at])
-        numbers = [at for at in self._unsettled if self.columns[at].kind is Kind.NUMBER]
+        for at in sorted(self._unsettled):
+            column = self.columns[at]
+            add = self._add_dates if column.kind is Kind.DATE else self._add_numbers
+            if (texts := _texts(column, tested[at])) is None or add(at, texts):
+                self._unsettled.remove(at)
+        numbers = {at for at in self._unsettled if self.columns[at].kind is Kind.NUMBER}
         if numbers and self._decimals is None:
             self._decimals = self._decimals_of(block)
             for at in numbers if len(self._decimals) == 1 else ():
-                self._set_decimal(at, min(self._decimals))
+                self.columns[at] = _with_decimal(self.columns[at], min(self._decimals))
+                self._unsettled.remove(at)
 
     def settle(self) -> None:
-        for at, texts in (self._unsettled | self._dates).items():
-            if texts and self.columns[at].kind is Kind.DATE:
+        for at, texts in sorted(self._examples.items()):
+            if self.columns[at].kind is Kind.DATE:
                 self.columns[at] = self._date_column(self.columns[at], texts)
-            elif texts:
-                self._set_decimal(at, self._choose_decimal(at, texts))
+            elif at in self._unsettled and not is_whole(texts):
+                self.columns[at] = self._number_column(at, texts)
 
     def require_fractions(self, first: Sequence[Any]) -> None:
-        """Refuse 41 where the tree learned 0.41. `first` is the first block."""
+        """Refuse 41 where the model learned 0.41. `first` is the first block."""
         for at, column in enumerate(self.columns):
             if column.number_format.percent:
                 self._refuse_percentage_points(at, first[at])
@@ -127,57 +131,49 @@ class Notation:
             advice = f"If that means missing, give it to {option('missing')}."
             raise TreegenError(f"{error} {advice}") from None
 
-    def _add_dates(self, at: int, cells: Any) -> None:
-        if (texts := _texts(self.columns[at], cells)) is None:
-            del self._unsettled[at]
-            return
-        seen = self._unsettled[at] = self._unsettled[at][:_EXAMPLES] + texts.to_pylist()
-        if seen and len(date_readings(arrow.from_texts(seen), None)) < 2:
-            self._dates[at] = self._unsettled.pop(at)
+    def _add_dates(self, at: int, texts: Any) -> bool:
+        """Returns whether the order of day and month is now clear."""
+        seen = self._examples[at] = self._examples[at][:_EXAMPLES] + texts.to_pylist()
+        return bool(seen) and len(date_readings(arrow.from_texts(seen), None)) < 2
 
     def _date_column(self, column: Column, texts: list[str]) -> Column:
-        cells = arrow.from_texts(texts)
-        declared = {c.name: c for c in self.source.declared.values()}.get(column.name)
-        if declared and declared.date_formats:
-            # An ARFF file states its format.
-            formats = declared.date_formats
-        elif _can_read(column, cells):
+        """Training's formats if they fit, else what training would find in `texts`."""
+        # An ARFF file states its format.
+        declared = (c for c in self.source.declared.values() if c.name == column.name)
+        stated = next((form for c in declared for form in c.date_formats), None)
+        if not stated and try_read_array(column, texts) is not None:
             return column
-        elif reading := only_reading(column.name, cells, None):
-            formats = reading.formats
-        else:
-            return column
-        if self.options.last_year or not has_short_year(column.date_formats):
-            year = self.options.last_year or find_last_year(column.name, cells, formats)
-            column = replace(column, last_year=year)
-        return replace(column, date_formats=formats)
+        year = column.last_year if has_short_year(column.date_formats) else None
+        options = ReadingOptions(
+            date_format=stated, last_year=self.options.last_year or year
+        )
+        typed = type_cells(column.name, texts, options, None)
+        if typed.doubt:
+            raise TreegenError(typed.doubt)
+        is_date = typed.column.kind is Kind.DATE
+        return replace(typed.column, markers=column.markers) if is_date else column
 
-    def _add_numbers(self, at: int, cells: Any) -> None:
-        column = self.columns[at]
-        form = column.number_format
-        marks = _marks_in(cells)
+    def _add_numbers(self, at: int, texts: Any) -> bool:
+        """Returns whether the decimal mark is now clear."""
+        column, form = self.columns[at], self.columns[at].number_format
         # The usual case needs no closer look: a later decimal comma is an error.
         is_usual = self.source.delimiter == "," and form.decimal == "."
-        if is_usual and "," not in marks:
-            del self._unsettled[at]
-        elif not marks:
-            self._has_whole_numbers.add(at)
-        elif (texts := _texts(column, cells)) is None:
-            del self._unsettled[at]
-        else:
-            marked = texts.filter(pc.match_substring_regex(texts, "[.,]"))
-            if len(marked) < len(texts):
-                self._has_whole_numbers.add(at)
-            # A few cells nearly always show the mark.
-            for some in (marked[:_EXAMPLES], marked) if len(marked) else ():
-                values = some.to_pylist()
-                formats = number_formats(
-                    _without_signs(form, values), None, surely=True
-                )
-                if len(formats) < 2:
-                    self._set_decimal(at, (formats or [form])[0].decimal)
-                    return
-                self._unsettled[at] = self._unsettled[at] or values
+        if is_usual and not pc.any(pc.match_substring(texts, ",")).as_py():
+            return True
+        has_mark = pc.match_substring_regex(texts, "[.,]")
+        marked, whole = texts.filter(has_mark), texts.filter(pc.invert(has_mark))
+        # A few cells nearly always show the mark.
+        for some in (marked[:_EXAMPLES], marked) if len(marked) else ():
+            values = _without_signs(form, some.to_pylist())
+            if len(formats := number_formats(values, None, surely=True)) < 2:
+                self.columns[at] = _with_decimal(column, (formats or [form])[0].decimal)
+                return True
+        seen = (
+            self._examples[at] + marked[:_EXAMPLES].to_pylist() + whole[:1].to_pylist()
+        )
+        one_whole = [text for text in seen if is_whole([text])][:1]
+        self._examples[at] = with_marks(seen)[:_EXAMPLES] + one_whole
+        return False
 
     def _decimals_of(self, block: Block) -> set[str]:
         texts = (
@@ -188,23 +184,21 @@ class Notation:
         marks = (TextColumn("", some, self.options).decimal for some in texts)
         return set(filter(None, marks))
 
-    def _set_decimal(self, at: int, decimal: str) -> None:
-        self.columns[at] = _with_decimal(self.columns[at], decimal)
-        self._unsettled.pop(at, None)
-
-    def _choose_decimal(self, at: int, texts: list[str]) -> str:
-        """The decimal mark, where every cell with a mark is like 7.200 or 7,200."""
+    def _number_column(self, at: int, texts: list[str]) -> Column:
+        """Choose the decimal mark, where every cell with one is like 7.200 or 7,200."""
         column = self.columns[at]
-        largest = max(float(re.sub(r"\D", "", text)) for text in texts) / 1000
-        return choose_decimal_mark(
+        largest = (
+            max(float(re.sub(r"\D", "", text)) for text in with_marks(texts)) / 1000
+        )
+        decimal = choose_decimal_mark(
             column.name,
-            texts[0],
+            texts,
             delimiter=self.source.delimiter,
             marks_elsewhere=self._decimals or set(),
-            has_whole_numbers=at in self._has_whole_numbers,
             expected=column.number_format,
             is_too_small=largest * _FAR_APART < self._scale(at),
         )
+        return _with_decimal(column, decimal)
 
     def _refuse_percentage_points(self, at: int, cells: Any) -> None:
         column = self.columns[at]
@@ -249,22 +243,6 @@ def _texts(column: Column, cells: Any) -> Any:
     return None if texts is None else split_markers(texts, column.markers)[0]
 
 
-def _marks_in(cells: Any) -> set[str]:
-    """The points and commas that a column may hold."""
-    if not arrow.is_text(cells):
-        return set(".,")
-    data = [arrow.text_bytes(chunk)[0] for chunk in arrow.chunks(cells)]
-    return {mark for mark in ".," if any(ord(mark) in some for some in data)}
-
-
-def _can_read(column: Column, cells: Any) -> bool:
-    try:
-        read_array(column, cells)
-    except TreegenError:
-        return False
-    return True
-
-
 def _with_decimal(column: Column, decimal: str) -> Column:
     form = column.number_format
     if decimal == form.decimal:
@@ -281,7 +259,7 @@ def _without_signs(form: NumberFormat, texts: list[str]) -> list[str]:
 
 
 def _with_signs_of(column: Column, texts: list[str]) -> Column:
-    """The column, able to read these texts' thousands marks, brackets and currency."""
+    """Extend a column's format by the thousands mark, brackets and currency found."""
     form = column.number_format
     found = number_formats(_without_signs(form, texts), form.decimal, surely=True)
     if not found:

@@ -1,4 +1,4 @@
-"""A source's rows with a tree's answers added."""
+"""A source's rows with a model's answers added."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ Added = Sequence[tuple[str, Output]]
 
 @dataclass
 class PredictionSummary:
-    # Rows with a value that training never saw, in any column of the tree.
+    # Rows with a value that training never saw, in any column of the model.
     unseen: int = 0
     # The first such value of each column.
     examples: dict[str, str] = field(default_factory=dict)
@@ -136,7 +136,7 @@ def _lines(
 
 
 def added_names(batch: Batch, added: list[str]) -> list[str]:
-    # Tables of customers often have a segment of their own.
+    # Tables of customers often have a column called segment, so ours gets a number.
     added = [
         added[0],
         *(unused_name(n, batch.names) if n == "segment" else n for n in added[1:]),

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.columns import arrow
-from treegen.columns.arrays import Indices, unwrap
+from treegen.columns.arrays import Indices, as_list, unwrap
 from treegen.columns.cells import is_null
 from treegen.errors import TreegenError
 from treegen.tables.scoring.csv_cells import full_text
@@ -44,8 +44,7 @@ def joined(pieces: Sequence[Any], is_untyped: bool) -> Any:
     """One Arrow array or, where the cells have several types, an array of objects."""
     is_arrow = not any(isinstance(piece, np.ndarray) for piece in pieces)
     if not is_arrow or len({piece.type for piece in pieces}) > 1:
-        lists = (piece.tolist() for piece in map(_listable, pieces))
-        return unwrap([cell for some in lists for cell in some])
+        return unwrap([cell for piece in pieces for cell in as_list(piece)])
     whole = pa.chunked_array(
         [c for piece in pieces for c in arrow.chunks(piece)], pieces[0].type
     )
@@ -72,7 +71,7 @@ def write_workbook(stream: BinaryIO, names: list[str], columns: list[Any]) -> No
             f"A sheet holds at most {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} "
             "columns. Write a .csv or .parquet file."
         )
-    values = [[_for_sheet(cell) for cell in listed(c)] for c in columns]
+    values = [[_for_sheet(cell) for cell in as_list(c)] for c in columns]
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("Predictions")
     sheet.freeze_panes = "A2"
@@ -83,16 +82,8 @@ def write_workbook(stream: BinaryIO, names: list[str], columns: list[Any]) -> No
 
 
 def sheet_cells(sheet: Any, row: Sequence[Any]) -> list[Any]:
-    """A row for one of openpyxl's write-only sheets."""
+    """A row of values as the cells to append to one of openpyxl's sheets."""
     return [_cell(sheet, _for_sheet(value)) for value in row]
-
-
-def sheet_text(text: str) -> str:
-    return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-
-
-def listed(column: Any) -> list[Any]:
-    return list(_listable(column).tolist())
 
 
 def _cell(sheet: Any, value: Any) -> Any:
@@ -106,12 +97,6 @@ def _cell(sheet: Any, value: Any) -> Any:
     cell = WriteOnlyCell(sheet, str(value))
     cell.data_type = "s" if isinstance(value, str) else "n"
     return cell
-
-
-def _listable(cells: Any) -> Any:
-    if not isinstance(cells, np.ndarray):
-        return unwrap(cells.to_pylist())
-    return cells.astype("datetime64[us]") if cells.dtype.kind == "M" else cells
 
 
 def _typed(texts: Any) -> Any:
@@ -141,7 +126,7 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _for_sheet(value: Any) -> Any:
-    """What a sheet cannot hold exactly becomes text."""
+    """The value to put in a cell. What a sheet cannot hold exactly becomes text."""
     if _is_blank(value):
         return None
     if isinstance(value, Formula) or (
@@ -157,10 +142,10 @@ def _for_sheet(value: Any) -> Any:
         and getattr(value, "year", 1900) >= 1900
     ):
         return value
-    text = sheet_text(full_text(value))
+    text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", full_text(value))
     if len(text) > CELL_CHARACTERS:
         raise TreegenError(
             f"A cell of a sheet holds at most {CELL_CHARACTERS:,} characters, and one "
-            f"that starts {text[:30]!r} has more. Write a .csv or .parquet file."
+            f"that starts {text[:30]!r} has more. Write a .csv file."
         )
     return text

@@ -18,7 +18,7 @@ from treegen.tables.formats.source import Block, Source
 from treegen.tables.gathering import Converted, Gatherer
 from treegen.tables.kinds.texts import Texts
 from treegen.tables.options import ReadingOptions
-from treegen.tables.parts import Declared, Numbers, Part
+from treegen.tables.parts import Numbers, Part
 from treegen.tables.reader import build_table, read_source
 from treegen.tables.tidying import tidy
 from treegen.tables.vocabulary import Vocabulary
@@ -150,9 +150,6 @@ class _Sampler(Gatherer):
     def _keep(self, at: int, part: Part, rows: Indices) -> Part:
         if isinstance(part, Numbers):
             return replace(part, values=part.values[rows])
-        if isinstance(part, Declared):
-            self.vocabularies[at].add(part.texts)
-            return replace(part, texts=part.texts.only(rows))
         if isinstance(part, Texts):
             self.vocabularies[at].add(part)
             return part.only(rows)
