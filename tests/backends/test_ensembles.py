@@ -15,7 +15,7 @@ from tests.engines.runners import RUNNER_PARAMS
 from tests.importers.libraries import example, hard_rows, lightgbm_model, table
 from treegen import TreegenError, generate, import_model
 from treegen.backends import program
-from treegen.backends.braces import ensemble as braces
+from treegen.backends.lowering import tables
 from treegen.backends.python import ensemble as python
 from treegen.tree.links import Link
 from treegen.verify.rows import Rows
@@ -52,8 +52,7 @@ def form(request, monkeypatch):
         monkeypatch.setattr(program, "_READABLE_LEAVES", 0)
         monkeypatch.setattr(python, "_MOST_LEAVES_AS_TESTS", 0)
     if request.param == "walk":
-        monkeypatch.setattr(python, "MOST_MASKS", 0)
-        monkeypatch.setattr(braces, "MOST_MASKS", 0)
+        monkeypatch.setattr(tables, "_MOST_MASKS", 0)
     return request.param
 
 

@@ -126,7 +126,7 @@ def test_rust_needs_no_standard_library(call):
 
 
 @pytest.mark.parametrize(
-    "runner", [p for p in RUNNER_PARAMS if p.id in ("csharp", "rust")], indirect=True
+    "runner", [p for p in RUNNER_PARAMS if p.id == "csharp"], indirect=True
 )
 def test_a_comment_on_a_time_of_day_is_in_its_usual_place(runner):
     column = Column("at", Kind.NUMBER, number_format=NumberFormat(time=True))

@@ -10,8 +10,9 @@ from treegen.backends.generate import emit
 from treegen.backends.program import CodeOptions, program_for
 from treegen.verify.checks import check_probes
 from treegen.verify.comparison import Comparison
-from treegen.verify.executors.base import Unavailable, executor_for
+from treegen.verify.executors.base import Unavailable
 from treegen.verify.rows import Rows
+from treegen.verify.starting import executor_for
 
 STRICT_FLAGS = {
     "csharp": (

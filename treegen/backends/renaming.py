@@ -16,15 +16,15 @@ def rename_option() -> str:
 
 
 def renamed(
-    tree: SomeModel, style: Callable[[str], str], rename: Mapping[str, str]
+    model: SomeModel, style: Callable[[str], str], rename: Mapping[str, str]
 ) -> SomeModel:
-    """`rename` gives some columns their names outright, and `style` the others."""
-    tested = [column.name for column in tree.columns]
-    known = list(dict.fromkeys([*tree.origin.columns, *tested, tree.label]))
+    """The model with the names in `rename`, and `style` applied to the other names."""
+    tested = [column.name for column in model.columns]
+    known = list(dict.fromkeys([*model.origin.columns, *tested, model.label]))
     new = {name: style(name) for name in known}
     given = {known[find_name(old, known)]: name for old, name in rename.items()}
     new |= given
-    if unnamed := [n for n in tested if n in tree.origin.invented and n not in given]:
+    if unnamed := [n for n in tested if n in model.origin.invented and n not in given]:
         options = option("rename", dict.fromkeys(unnamed, Placeholder("NAME")))
         raise TreegenError(
             f"The tree tests {list_names(unnamed)}, for which the file has a blank or "
@@ -40,7 +40,7 @@ def renamed(
                 f"them another, with {rename_option()}."
             )
     return replace(
-        tree,
-        columns=tuple(replace(c, name=new[c.name]) for c in tree.columns),
-        origin=replace(tree.origin, columns=tuple(new.values())),
+        model,
+        columns=tuple(replace(c, name=new[c.name]) for c in model.columns),
+        origin=replace(model.origin, columns=tuple(new.values())),
     )

@@ -1,4 +1,4 @@
-"""The Jinja templates, which lay out text that the backends have settled."""
+"""The Jinja templates, which lay out the text that the backends give them."""
 
 import re
 from contextlib import suppress
@@ -51,7 +51,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _reindent(code: str, step: str, levels: int = 0) -> str:
-    """Code that is indented by four spaces, in steps of `step` and `levels` deeper."""
+    """Replace each four spaces of indent with `step`, and add `levels` steps more."""
     return re.sub(
         r"^(?=.)( {4})*",
         lambda indent: step * (len(indent[0]) // 4 + levels),

@@ -8,8 +8,6 @@ from treegen.errors import TreegenError
 
 
 class Target(NamedTuple):
-    """`verify.executors` has a module of each target's name."""
-
     # The module of `backends` whose `emit` writes the code.
     module: str
     extensions: tuple[str, ...]
@@ -22,7 +20,7 @@ class Target(NamedTuple):
 _SQL_OPTIONS = ("dialect", "select_from", "output_column", "plain")
 
 TARGETS = {
-    "python": Target("python", (".py",)),
+    "python": Target("python.module", (".py",)),
     "sql": Target("sql", (".sql",), _SQL_OPTIONS),
     "dbt": Target("dbt", (), (*_SQL_OPTIONS, "name")),
     "javascript": Target("braces.javascript", (".js", ".mjs")),

@@ -1,4 +1,4 @@
-"""The stretches of a column's values that no member of an ensemble tells apart.
+"""Bins: groups of a column's values that every tree of an ensemble treats alike.
 
 Bin 0 is for a missing value. A number's bin is one more than the thresholds below it.
 Bin 1 of a category is for an unseen one, and the codes follow.
@@ -21,7 +21,7 @@ MISSING_BIN, UNSEEN_BIN, FIRST_CODE_BIN = 0, 1, 2
 
 class Bins(NamedTuple):
     column: Column
-    # A typed value of each bin. A number's is the greatest.
+    # A typed value from each bin. For a number, it is the bin's upper bound.
     examples: Array
 
     @property

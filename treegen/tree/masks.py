@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # One step down a tree takes about as long as the AND of this many words.
 _WORDS_PER_STEP = 12
-# Few enough that their words stay in the processor's cache.
+# So few rows are taken at once that their words stay in the processor's cache.
 _ROWS_AT_ONCE, _ROWS_PER_JOB = 128, 4096
 
 
@@ -36,7 +36,8 @@ class Masks:
     first_rows: list[int]
     # By row and word.
     table: Array
-    # By word, bit and place in the leaf. One bit past the last stands for none.
+    # The leaves' values, by word, bit and score. An extra bit holds zeros, for a word
+    # with no bit left.
     values: Floats
     # The first score that each word adds to, in rising order.
     scores: list[int]
@@ -80,7 +81,7 @@ def masks_pay(ensemble: "Ensemble", bits: int, most_words: int) -> bool:
 
 
 def build_masks(ensemble: "Ensemble", bits: int) -> Masks:
-    """With `bits` leaves to a word, at most 64."""
+    """The masks, with `bits` leaves to a word, which may be 64 at most."""
     bins = find_bins(ensemble)
     edges = [0, *accumulate(len(own.examples) for own in bins)]
     words, values, scores = [], [], []

@@ -49,7 +49,7 @@ def check_table(executor: Executor, source: Any, **reading: Any) -> Comparison:
     pairs = zip(executor.program.original.columns, learned.columns, strict=True)
     names = {renamed.name: column.name for renamed, column in pairs}
     for batches in _runs(raw_batches(learned, source, **reading)):
-        # First, so that a cell that cannot be read is blamed on the file.
+        # Read the cells first, so that a bad one is blamed on the file, not the code.
         pieces = zip(*[batch.arrays for batch in batches], strict=True)
         arrays = [np.concatenate(piece) for piece in pieces]
         raw = {
@@ -70,7 +70,7 @@ def check_table(executor: Executor, source: Any, **reading: Any) -> Comparison:
 
 
 def check_database(executor: Executor, database: Database, table: str) -> Comparison:
-    """Both sides read the stored rows, so types and collations play their part."""
+    """Run the SQL on the table itself, so that its types and collations count."""
     assert isinstance(executor, SqlExecutor)
     comparison = Comparison(executor)
     columns = executor.program.original.columns

@@ -14,7 +14,7 @@ from treegen.tree.nodes import CategorySplit, Leaf, Split, ThresholdSplit
 from treegen.tree.regions import Allowed, Interval, Region, Subset, divide, regions
 from treegen.verify.rows import Rows, moment
 
-# Bounds on the search for a row whose answer shows which branch it took.
+# A probe is best where two branches answer differently. These bound the search.
 _LEAVES_TRIED = 40
 _BRANCHES_CONTRASTED = 16
 _DAY = 86400

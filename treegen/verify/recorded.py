@@ -17,7 +17,7 @@ _RELATIVE, _NEAR_ZERO = 1e-5, 1e-6
 
 
 def check_against(model: Model, source: Any, name: str, **reading: Any) -> Differences:
-    """The column holds labels, numbers, or the second of two classes' probability."""
+    """Column `name` holds labels, numbers, or the second class's probability."""
     differences = Differences()
     for batch in raw_batches(model, source, **reading):
         own, recorded, agree = _compare(batch, name)

@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from importlib import import_module
 
 from treegen.backends.generate import emit
-from treegen.backends.program import (
-    CodeOptions,
-    program_for,
-)
+from treegen.backends.program import CodeOptions, program_for
 from treegen.dialects.engines import DIALECTS
 from treegen.tables.databases.connection import Database
-from treegen.tree.ensemble import Ensemble, Model
+from treegen.tree.ensemble import Model
 from treegen.verify.engines.servers import engine_beside
-from treegen.verify.executors.base import Executor, executor_for
+from treegen.verify.executors.base import Executor
+from treegen.verify.executors.braces import EXECUTORS
 from treegen.verify.executors.sql import SqlExecutor
 
 _PLAIN_HEADER = "It assumes, as `treegen verify --db` can check"
@@ -22,7 +21,7 @@ _PLAIN_HEADER = "It assumes, as `treegen verify --db` can check"
 
 @contextmanager
 def start(
-    tree: Model,
+    model: Model,
     target: str,
     options: CodeOptions,
     code: str | None = None,
@@ -34,20 +33,24 @@ def start(
         options = replace(options, dialect=_dialect(code, database))
     if issubclass(kind, SqlExecutor) and _PLAIN_HEADER in (code or ""):
         options = replace(options, plain=True)
-    adds_columns = (
-        options.proba
-        or options.explain
-        or (isinstance(tree, Ensemble) and code is None)
-    )
-    selects = target == "sql" or (target == "dbt" and isinstance(tree, Ensemble))
+    adds_columns = options.proba or options.explain or (model.n_scores and code is None)
+    selects = target == "sql" or (target == "dbt" and model.n_scores)
     if selects and adds_columns and options.select_from is None:
         options = replace(options, select_from="checked_rows")
-    program = program_for(tree, options)
+    program = program_for(model, options)
     code = emit(program, target) if code is None else code
     with nullcontext() if database is None else engine_beside(database) as engine:
         arguments = [engine] if issubclass(kind, SqlExecutor) else []
         with kind(program, code, *arguments) as executor:
             yield executor
+
+
+def executor_for(target: str) -> type[Executor]:
+    if target in EXECUTORS:
+        return EXECUTORS[target]
+    # The others are imported only when needed, since Excel's libraries load slowly.
+    kind: type[Executor] = import_module(f"treegen.verify.executors.{target}").EXECUTOR
+    return kind
 
 
 def _dialect(code: str | None, database: Database | None) -> str | None:

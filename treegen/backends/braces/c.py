@@ -2,25 +2,20 @@
 
 import re
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial, reduce
+from collections.abc import Mapping
+from functools import reduce
 
 from treegen.advice import option
 from treegen.backends.braces import c_narrow
 from treegen.backends.braces.c_enums import Enums, EnumWriter
-from treegen.backends.braces.ensemble import (
-    Arithmetic,
-    Lookup,
-)
-from treegen.backends.braces.source import write_source
-from treegen.backends.braces.writer import Returns, Syntax, Writer
-from treegen.backends.lowering.comments import header
+from treegen.backends.braces.language import Language
+from treegen.backends.braces.syntax import Result
+from treegen.backends.braces.writer import Writer
 from treegen.backends.lowering.formulas import Formulas
-from treegen.backends.lowering.literals import check_integer_labels, escaped
-from treegen.backends.lowering.names import checked_name, identifiers, snake_case
-from treegen.backends.program import EnsembleProgram, Program
-from treegen.columns.schema import Kind
+from treegen.backends.lowering.names import checked_name, snake_case
+from treegen.backends.lowering.outputs import PublicFunction
+from treegen.backends.lowering.tables import BinnedColumn
+from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.tree.bins import MISSING_BIN
 from treegen.tree.predictor import Prediction
@@ -58,14 +53,6 @@ system time to(lower|upper) va_\w+ INFINITY NAN NULL
 _LIBRARY_NAME = re.compile(
     "|".join([*(f"{name}[fl]?" for name in _MATH.split()), *_OTHERS.split()])
 )
-# Stands for the checksum of the code. No literal or comment can hold it.
-_DIGEST = "\0"
-_GIVEN_TYPES = {
-    Kind.NUMBER: "double; NAN if missing",
-    Kind.CATEGORY: "UTF-8 text; NULL if missing",
-    Kind.BOOLEAN: "1 or 0; -1 if missing",
-    Kind.DATE: "seconds since 1970 in UTC; NAN if missing",
-}
 _FIELD_TYPES = {
     Kind.NUMBER: "double ",
     Kind.CATEGORY: "const char *",
@@ -81,146 +68,125 @@ _ANSWERS = {
 }
 
 
-def function_name(program: Program) -> str:
-    name = program.options.name or "predict"
-    taken = [name] if _LIBRARY_NAME.fullmatch(name) else []
-    return checked_name(
-        name, "a C function", {*_RESERVED, "main", "row", "out", *taken}
-    )
-
-
-def field_names(program: Program) -> dict[str, str]:
-    names = (column.name for column in program.columns)
-    return identifiers(names, snake_case, _RESERVED)
-
-
-def enums_of(program: Program) -> Enums | None:
-    if not program.options.enums:
-        return None
-    if isinstance(program, EnsembleProgram):
-        program.learned.require_segments(option("enums", True))
-    return Enums(program.model, function_name(program), field_names(program))
-
-
-def emit(program: Program) -> str:
-    tree, name, fields = program.original, function_name(program), field_names(program)
-    if not program.options.enums:
-        check_integer_labels(tree, 63, "C")
-    syntax = Syntax(
-        string=_string,
-        is_nan="isnan({x})",
-        is_null="{x} == NULL",
-        truth_tests=("{x} == 0", "{x} > 0"),
-        equals=name + "_is{exactly}({x}, {text})",
-        contains=f"{name}_in{{exactly}}({{x}}, {name.upper()}_SET({name}_{{set}}))",
-        reads_row_as_given=True,
-    )
-    values = {column: f"row->{fields[column]}" for column in fields}
-    writer = Writer(syntax, values)
-    literal: Callable[[Prediction], str] = _literal
-    label_type, abstention = _ANSWERS[tree.prediction_type]
-    types = {column.name: _FIELD_TYPES[column.kind] for column in tree.columns}
-    given, groups = _GIVEN_TYPES, {}
-    if enums := enums_of(program):
-        threshold = partial(c_narrow.threshold_literal, f"{name.upper()}_CUT")
-        writer = EnumWriter(replace(syntax, threshold=threshold), values, enums)
-        types |= {column: f"{enum.type} " for column, enum in enums.columns.items()}
-        given, groups = given | {Kind.CATEGORY: "a constant of its enum"}, writer.groups
-        if tree.classes:
-            label_type, abstention = f"{enums.label.type} ", enums.label.missing
-            literal = enums.literal
-    label = Returns("{}", abstention, name + "_part{n}(row)")
-    shares = Returns(
-        name + "_fill(out, {})",
-        "false",
-        name + "_proba_part{n}(row, out)",
-    )
-    explanation = Returns(
-        name + "_segment({})", name + "_segment(0)", name + "_explain_part{n}(row)"
-    )
-    usage = f"Set every field of a {name}_row, from these columns:"
-    code = write_source(
-        program,
-        "c.h.j2",
-        writer,
-        _arithmetic(name),
-        literal,
-        (label, shares, explanation),
-        hash_table=_hash_table,
-        digest=_DIGEST,
-        header=header(program, usage, lambda c: given[c.kind], ascii_only=True),
-        name=name,
-        fields=fields,
-        field_types=types,
-        enums=enums,
-        enum_groups=groups,
-        narrow_fault=c_narrow.narrow_fault(program),
-        moves=enums and c_narrow.has_moving_threshold(program),
-        label_type=label_type,
-        abstention=abstention,
-    )
-    # Two trees of one name then clash, where a shared guard would hide the second.
-    return code.replace(_DIGEST, f"{zlib.crc32(code.encode()):08X}")
-
-
-def _arithmetic(name: str) -> Arithmetic:
-    types = {
-        **{kind: kind for kind in ("int", "float", "double", "void")},
-        **{"word": "uint32_t", "words out": "uint32_t *", "row": f"const {name}_row *"},
-        **{"ints": "const int *", "ints out": "int *"},
-        **{"doubles": "const double *", "doubles out": "double *"},
+class C(Language):
+    title, template = "C", "c.h.j2"
+    descriptions: Mapping[Kind, str] = {
+        Kind.NUMBER: "double; NAN if missing",
+        Kind.CATEGORY: "UTF-8 text; NULL if missing",
+        Kind.BOOLEAN: "1 or 0; -1 if missing",
+        Kind.DATE: "seconds since 1970 in UTC; NAN if missing",
     }
+    ascii_only = reads_row_as_given = True
+    field = "row->{}"
+    is_nan, is_null = "isnan({x})", "{x} == NULL"
+    truth_tests = ("{x} == 0", "{x} > 0")
+    # Stands for the checksum of the code. No literal or comment can hold it.
+    digest = "\0"
+    enums: Enums | None = None
 
-    def function(own: str, given: Sequence[tuple[str, str]], returns: str) -> list[str]:
-        listed = ", ".join(f"{types[t]} {n}".replace("* ", "*") for t, n in given)
-        return [f"static inline {types[returns]} {own}({listed or 'void'}) {{"]
+    array, array_out = "const {} *", "{} *"
+    function = "static inline {result} {name}({parameters}) {{"
+    constant = "const {type} {name} = {value};"
+    buffer = "{type} {name}[{size}];"
+    all_ones = "UINT32_MAX"
+    widen = "(double){x}"
+    unused = "(void)row;"
 
-    return Arithmetic(
-        types,
-        function,
-        variable="{type} {name} = {value};",
-        constant="const {type} {name} = {value};",
-        buffer="{type} {name}[{size}];",
-        formulas=Formulas(
-            repr, "exp({x})", "fabs({x})", "log1p({x})", name + "_product({x}, {y})"
-        ),
-        bit_position=name + "_bit({x})",
-        lookup=f"{name}_find({{x}}, {{trims}}, {name.upper()}_TABLE({{table}}))",
-        private=f"{name}_{{}}".format,
-        table=f"{name}_{{}}".format,
-        all_ones="UINT32_MAX",
-        widen="(double){x}",
-        unused="(void)row;",
-        unpacks_masks=False,
-    )
+    def settle_names(self) -> None:
+        program, model = self.program, self.model
+        name = program.options.name or "predict"
+        taken = {*_RESERVED, "main", "row", "out"}
+        if _LIBRARY_NAME.fullmatch(name):
+            taken.add(name)
+        self.name, upper = checked_name(name, "a C function", taken), name.upper()
+        self.name_fields(snake_case, _RESERVED)
+        self.usage = f"Set every field of a {name}_row, from these columns:"
+        self.equals = name + "_is{exactly}({x}, {text})"
+        self.contains = f"{name}_in{{exactly}}({{x}}, {upper}_SET({name}_{{set}}))"
+        self.lookup = f"{name}_find({{x}}, {{trims}}, {upper}_TABLE({{table}}))"
+        self.bit_position = name + "_bit({x})"
+        product = name + "_product({x}, {y})"
+        self.formulas = Formulas(repr, "exp({x})", "fabs({x})", "log1p({x})", product)
+        self.types = {"word": "uint32_t", "row": f"const {name}_row *"}
+        self.field_types = {c.name: _FIELD_TYPES[c.kind] for c in program.columns}
 
+        label_type, abstention = _ANSWERS[model.prediction_type]
+        if program.options.enums:
+            model.require_segments(option("enums", True))
+            self.enums = enums = Enums(program.model, name, self.fields)
+            self.field_types |= {c: f"{e.type} " for c, e in enums.columns.items()}
+            if model.classes:
+                label_type, abstention = f"{enums.label.type} ", enums.label.missing
+        segment = name + "_segment({})"
+        self.results = {
+            "label": Result(label_type, "{}", abstention),
+            "shares": Result("bool ", name + "_fill(out, {})", "false"),
+            "explanation": Result(f"{name}_explanation ", segment, segment.format(0)),
+        }
+        self.narrow_fault = c_narrow.narrow_fault(program)
+        self.has_narrow_cuts = self.enums and c_narrow.has_moving_threshold(program)
 
-def _hash_table(lookup: Lookup) -> list[str]:
-    """Each entry is at the hash that the header computes, or the next free place."""
-    bins = dict.fromkeys(lookup.column.missing_texts, MISSING_BIN) | lookup.bins
-    entries = [""] * (2 << len(bins).bit_length())
-    for text, number in bins.items():
-        at = reduce(
-            lambda code, byte: (33 * code + byte) % len(entries), text.encode(), 0
-        )
-        while entries[at]:
-            at = (at + 1) % len(entries)
-        entries[at] = f"{{{_string(text)}, {len(text.encode())}, {number}}}"
-    return [entry or "{NULL, 0, 0}" for entry in entries]
+    def writer(self) -> Writer:
+        return EnumWriter(self, self.enums) if self.enums else Writer(self)
 
+    def function_name(self, function: PublicFunction) -> str:
+        return self.private(function.suffix) if function.suffix else self.name
 
-def _literal(value: Prediction) -> str:
-    if isinstance(value, str):
-        return _string(value)
-    return repr(value) if isinstance(value, float) else str(int(value))
+    def part_call(self, function: PublicFunction, number: int) -> str:
+        arguments = "row, out" if function.returns == "shares" else "row"
+        return f"{self.function_name(function)}_part{number}({arguments})"
 
+    def private(self, words: str) -> str:
+        return f"{self.name}_{words}"
 
-def _string(text: str) -> str:
-    if "\0" in text:
-        raise TreegenError(f"A C string cannot hold the NUL character in {text!r}.")
+    def set_name(self, words: str) -> str:
+        return words
 
-    def octal(character: str) -> str:
+    def describe(self, column: Column) -> str:
+        if self.enums and column.kind is Kind.CATEGORY:
+            return "a constant of its enum"
+        return super().describe(column)
+
+    def declare(self, name: str, parameters: Mapping[str, str], returns: str) -> str:
+        head = super().declare(name, parameters, returns)
+        return head.replace("* ", "*").replace("()", "(void)")
+
+    def escape(self, character: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in character.encode())
 
-    # Two question marks could start a trigraph.
-    return re.sub(r"(?<=\?)\?", r"\\?", escaped(text, octal, ascii_only=True))
+    def string(self, text: str) -> str:
+        if "\0" in text:
+            raise TreegenError(f"A C string cannot hold the NUL character in {text!r}.")
+        # Two question marks could start a trigraph.
+        return re.sub(r"(?<=\?)\?", r"\\?", super().string(text))
+
+    def literal(self, label: Prediction) -> str:
+        if self.enums and self.model.classes:
+            return self.enums.label.constants[self.model.classes.index(label)]
+        return super().literal(int(label) if isinstance(label, bool) else label)
+
+    def threshold(self, number: float) -> str:
+        if self.enums:
+            return c_narrow.threshold_literal(f"{self.name.upper()}_CUT", number)
+        return repr(number)
+
+    def hash_table(self, binned: BinnedColumn) -> list[str]:
+        """Each entry is at the hash that the header computes, or the next free one."""
+        missing = dict.fromkeys(binned.column.missing_texts, MISSING_BIN)
+        bins = missing | binned.categories
+        size = 2 << len(bins).bit_length()
+        entries = [""] * size
+        for text, number in bins.items():
+            at = reduce(lambda code, byte: (33 * code + byte) % size, text.encode(), 0)
+            while entries[at]:
+                at = (at + 1) % size
+            entries[at] = f"{{{self.string(text)}, {len(text.encode())}, {number}}}"
+        return [entry or "{NULL, 0, 0}" for entry in entries]
+
+    def source(self) -> str:
+        code = super().source()
+        # Two trees of one name then clash, where a shared guard would hide the second.
+        return code.replace(self.digest, f"{zlib.crc32(code.encode()):08X}")
+
+
+emit = C.emit

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from treegen.backends.braces.writer import Syntax, Writer
+from treegen.backends.braces.language import Language
+from treegen.backends.braces.writer import Writer
 from treegen.backends.lowering.comments import comment_text
 from treegen.backends.lowering.conditions import Among
 from treegen.backends.lowering.names import identifiers, signs_as_words, snake_case
 from treegen.columns.cells import spell
 from treegen.columns.schema import Kind
-from treegen.tree.model import Tree
-from treegen.tree.predictor import Prediction
+from treegen.tree.ensemble import Model
 
 # More categories than this are tested by a function with a `switch`.
 _INLINE = 2
@@ -22,17 +22,17 @@ class Enum(NamedTuple):
     # A constant for each category or class, and the text that it stands for.
     constants: list[str]
     notes: list[str]
-    # A category is missing or unseen; a tree abstains.
+    # The constants for a missing and an unseen category. A label's first is abstention.
     missing: str
     unseen: str = ""
 
 
 class Enums:
-    def __init__(self, tree: Tree, name: str, fields: Mapping[str, str]) -> None:
-        self._classes, self._prefix = tree.classes, name.upper()
+    def __init__(self, model: Model, name: str, fields: Mapping[str, str]) -> None:
+        self._prefix = name.upper()
         self._taken = {f"{self._prefix}_CLASS_COUNT"}
         self.label = self._enum(
-            f"{name}_label", "label", ["abstain"], list(map(spell, tree.classes))
+            f"{name}_label", "label", ["abstain"], list(map(spell, model.classes))
         )
         self.columns = {
             column.name: self._enum(
@@ -41,12 +41,9 @@ class Enums:
                 ["missing", "unseen"],
                 list(column.values),
             )
-            for column in tree.columns
+            for column in model.columns
             if column.kind is Kind.CATEGORY
         }
-
-    def literal(self, label: Prediction) -> str:
-        return self.label.constants[self._classes.index(label)]
 
     def _enum(self, type: str, stem: str, own: list[str], texts: list[str]) -> Enum:
         # The tab keeps a category "missing" apart from the constant of that name.
@@ -63,8 +60,8 @@ class Enums:
 
 
 class EnumWriter(Writer):
-    def __init__(self, syntax: Syntax, values: Mapping[str, str], enums: Enums) -> None:
-        super().__init__(syntax, values)
+    def __init__(self, language: Language, enums: Enums) -> None:
+        super().__init__(language)
         self._enums = enums
         # The name of each function that tests for a group, by its type and constants.
         self.groups: dict[tuple[str, tuple[str, ...]], str] = {}

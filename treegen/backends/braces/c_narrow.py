@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from treegen.backends.program import EnsembleProgram, Program
+from treegen.backends.program import Program
 from treegen.columns.schema import Kind
+from treegen.tree.answers import as_numbers
 from treegen.tree.nodes import Leaf, ThresholdSplit
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -23,24 +24,22 @@ def threshold_literal(macro: str, threshold: float) -> str:
 
 
 def has_moving_threshold(program: Program) -> bool:
-    return not isinstance(program, EnsembleProgram) and any(
-        isinstance(node, ThresholdSplit) and _moves(node.threshold)
-        for node in program.model.nodes
-    )
+    splits = (n for n in program.model.nodes if isinstance(n, ThresholdSplit))
+    return any(_moves(split.threshold) for split in splits)
 
 
 def narrow_fault(program: Program) -> str:
-    """Why the code would be wrong there, if it would."""
-    if isinstance(program, EnsembleProgram):
+    """Why the code would be wrong with a 32-bit double. Empty if it would be right."""
+    model = program.model
+    if model.n_scores:
         return "an ensemble needs 64 to add up its scores"
-    tree = program.model
-    if any(column.kind is Kind.DATE for column in tree.columns):
+    if any(column.kind is Kind.DATE for column in model.columns):
         return "that rounds a date's seconds by up to two minutes"
-    for marker in (n for column in tree.columns for n in column.missing_numbers):
+    for marker in (n for column in model.columns for n in column.missing_numbers):
         if _narrowed(marker) != marker:
             return f"that cannot hold {marker!r}, which means missing"
-    for node in () if tree.classes else program.label_tree.nodes:
-        if isinstance(node, Leaf) and abs(float(tree.prediction(node))) > _LARGEST:
+    for node in () if model.classes else program.original.for_labels.nodes:
+        if isinstance(node, Leaf) and abs(as_numbers(node.answer)[0]) > _LARGEST:
             return "that cannot hold the predictions"
     if has_moving_threshold(program) and not program.options.enums:
         return "that moves thresholds. Generate the header again with --enums"
@@ -48,7 +47,10 @@ def narrow_fault(program: Program) -> str:
 
 
 def _moves(threshold: float) -> bool:
-    """Rounding down is harmless, since no 32-bit number lies in between."""
+    """Whether 32 bits put some value on the other side of the threshold.
+
+    Rounding down is harmless, since no 32-bit number lies in between.
+    """
     # The literal's digits may be a little above the 64-bit number, and break a tie.
     highest = math.nextafter(threshold, math.inf)
     return math.isfinite(threshold) and not (

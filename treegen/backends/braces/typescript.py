@@ -1,20 +1,20 @@
 """The TypeScript target: the JavaScript module, with its types in the code."""
 
-from treegen.backends.braces.javascript import Declaration, emit_module
-from treegen.backends.program import Program
+from treegen.backends.braces.javascript import JavaScript, Parameters
 
 
-def emit(program: Program) -> str:
-    return emit_module(program, _declare, typed=True)
+class TypeScript(JavaScript):
+    typed = True
+
+    def head(
+        self, opening: str, parameters: Parameters, returns: str = "", summary: str = ""
+    ) -> str:
+        listed = ", ".join(
+            name + f": {kind}" * bool(kind) + f" = {default}" * bool(default)
+            for name, kind, default in parameters
+        )
+        comment = f"/** {summary} */\n" if summary else ""
+        return f"{comment}{opening}({listed}){returns and f': {returns}'} {{"
 
 
-def _declare(function: Declaration) -> list[str]:
-    listed = ", ".join(
-        f"{name} = {default}"
-        if name.startswith("{")
-        else f"{name}: {kind}" + f" = {default}" * bool(default)
-        for name, kind, default in function.parameters
-    )
-    returns = f": {function.returns}" if function.returns else ""
-    summary = [f"/** {function.summary} */"] if function.summary else []
-    return [*summary, f"{function.opening}({listed}){returns} {{"]
+emit = TypeScript.emit

@@ -1,1 +1,1 @@
-"""Names, literals, conditions and statements, settled before any text is written."""
+"""Names, literals, conditions and statements, in a form that every target can spell."""

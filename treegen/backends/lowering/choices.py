@@ -128,7 +128,10 @@ def _arrivals(
 def _heights(
     tree: Tree, splits: list[tuple[int, Split]], rest: list[int]
 ) -> tuple[list[int], list[int]]:
-    """How deep each subtree nests as it stands, and at best. Settles a free ELSE."""
+    """How deep each subtree nests as it stands, and at best.
+
+    Where any branch could be ELSE, this also chooses one, and sets it in `rest`.
+    """
     natural, least = [0] * len(tree.nodes), [0] * len(tree.nodes)
     for index, split in reversed(splits):
         heights = [natural[child] for child in split.children]

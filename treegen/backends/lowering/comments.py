@@ -75,7 +75,7 @@ def header(
 
 
 def leaf_notes(tree: Tree, *, ascii_only: bool = False) -> Notes:
-    """The comments on answers that are labels or numbers."""
+    """A function that gives the comment beside each leaf's label or number."""
     support = Support(tree, lambda errors: counted(errors, "error"))
 
     def note(leaf: Leaf | None) -> str:
@@ -87,7 +87,7 @@ def leaf_notes(tree: Tree, *, ascii_only: bool = False) -> Notes:
 
 
 def rows_note(leaf: Leaf | None) -> str:
-    """Beside a probability, which weights and smoothing set apart from the counts."""
+    """Only the row count, since class counts can differ from the probabilities."""
     return counted(leaf.stats.rows) if leaf else UNSEEN_NOTE
 
 

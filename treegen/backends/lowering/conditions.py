@@ -16,7 +16,7 @@ class Cut(NamedTuple):
     column: Column
     threshold: float
     above: bool
-    # A missing value can get this far. If not, the condition is never negated.
+    # Whether a missing value can reach this test. If not, it is never negated.
     may_be_missing: bool
     negated: bool = False
 
@@ -52,7 +52,7 @@ def opposite(condition: Condition) -> Condition:
 
 
 def time_note(condition: Condition) -> str:
-    """What a threshold in seconds since midnight is on a clock."""
+    """A comment that gives a threshold in seconds since midnight as a time of day."""
     if not (isinstance(condition, Cut) and condition.column.number_format.time):
         return ""
     side = "from" if condition.above != condition.negated else "before"

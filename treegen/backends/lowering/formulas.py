@@ -1,4 +1,4 @@
-"""What follows an ensemble's sums, in the notation that all targets share."""
+"""The formulas that turn an ensemble's sums into raw scores, labels and shares."""
 
 import math
 from collections.abc import Callable
@@ -12,40 +12,43 @@ LARGEST_EXPONENT = 700.0
 
 
 class Formulas(NamedTuple):
-    """Formats that take `{x}`, and the way to spell a number."""
+    """How a target spells a number, and formats for functions of `{x}`."""
 
     number: Callable[[float], str]
     exp: str
     abs: str
     log1p: str
-    # Also takes `{y}`. It must be rounded before anything is added to it.
+    # Also takes `{y}`. The compiler must round it, and not fuse it with the next sum.
     product: str = "{x} * {y}"
-    # In place of `exp`, where that fails on overflow though the link would not.
+    # `exp` with its argument capped, for a target whose `exp` fails on overflow.
     bounded_exp: str = ""
+    # Spells arithmetic that is part of a larger expression. Go leaves out its spaces.
+    inner: Callable[[str], str] = str
 
     def raw_score(self, ensemble: Ensemble, total: str, offset: str) -> str:
-        """`total` and `offset` are single terms."""
+        """The sum `total`, scaled and offset. Neither it nor `offset` gets brackets."""
         if ensemble.scale != 1:
             total = self.product.format(x=total, y=self.number(ensemble.scale))
         if ensemble.divisor != 1:
-            total = f"{total} / {self.number(ensemble.divisor)}"
-        return f"{total} + {offset}" if any(ensemble.offset) else total
+            total = f"{self.inner(total)} / {self.number(ensemble.divisor)}"
+        return f"{self.inner(total)} + {offset}" if any(ensemble.offset) else total
 
     def linked(self, ensemble: Ensemble, score: str, highest: str = "") -> str:
-        """The link of one score. Softmax still needs dividing by the sum of these."""
+        """The link of one score. For softmax, the caller divides by the sum of all."""
         if ensemble.link is Link.SOFTMAX:
             score = f"{score} - {highest}"
             score = score if ensemble.slope == 1 else f"({score})"
         if ensemble.slope != 1:
             score = f"{self.number(ensemble.slope)} * {score}"
         exp, one = self.bounded_exp or self.exp, self.number(1.0)
+        inner = self.inner(score)
         return {
             Link.IDENTITY: score,
-            Link.SIGMOID: f"{one} / ({one} + {exp.format(x=f'-{score}')})",
+            Link.SIGMOID: f"{one} / ({one} + {exp.format(x=f'-{inner}')})",
             Link.SOFTMAX: exp.format(x=score),
             Link.EXP: self.exp.format(x=score),
             Link.SOFTPLUS: self.log1p.format(x=self.exp.format(x=score)),
-            Link.SQUARE: f"{score} * {self.abs.format(x=score)}",
+            Link.SQUARE: f"{score} * {self.abs.format(x=inner)}",
         }[ensemble.link]
 
     def above_cutoff(self, ensemble: Ensemble, score: str) -> str:
@@ -58,6 +61,6 @@ class Formulas(NamedTuple):
 
 
 def cutoff_note(ensemble: Ensemble) -> str:
-    """Why a cutoff is not the 0 that a reader expects."""
+    """A comment for a cutoff just above 0, where a reader would expect 0 itself."""
     near_zero = ensemble.cutoff is not None and 0 < ensemble.cutoff.value < 1e-6
     return "Up to this score, the probability rounds to one half." * near_zero

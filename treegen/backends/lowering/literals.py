@@ -24,8 +24,8 @@ def utf16_escape(character: str) -> str:
     return "\\u" + character.encode("utf-16-be").hex("u", 2).replace("u", "\\u")
 
 
-def check_integer_labels(tree: Model, bits: int, language: str) -> None:
-    for label in tree.classes:
+def check_integer_labels(model: Model, bits: int, language: str) -> None:
+    for label in model.classes:
         if isinstance(label, int) and abs(label) >= 2**bits:
             raise TreegenError(
                 f"{language} has no integer that holds the label {label}. "

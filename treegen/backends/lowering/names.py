@@ -27,7 +27,7 @@ def snake_case(
 
 
 def signs_as_words(name: str) -> str:
-    """So that `<=50K` and `>50K` give names that tell them apart."""
+    """Spell out comparison signs, so that `<=50K` and `>50K` get different names."""
     for sign, word in _SIGNS.items():
         name = name.replace(sign, word)
     return name
@@ -75,7 +75,7 @@ def checked_name(
 
 
 def checked_package(package: str | None, thing: str, keywords: Collection[str]) -> str:
-    """Names between dots, or nothing."""
+    """`package`, if each of its parts between dots can name `thing`. Empty for None."""
     for part in package.split(".") if package else ():
         checked_name(part, thing, keywords, "package")
     return package or ""

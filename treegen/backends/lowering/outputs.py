@@ -27,6 +27,12 @@ class PublicFunction(NamedTuple):
     # How many outputs of that kind it gives.
     size: int
 
+    def snake_name(self, main: str) -> str:
+        """Its name in Python and Rust, where the main function is called `main`."""
+        if self.returns == "explanation":
+            return self.suffix
+        return f"{main}_{self.suffix}" if self.suffix else main
+
 
 _BY_KIND: dict[str, tuple[str, Shape, str]] = {
     "probability": ("proba", "shares", "probability of each class"),

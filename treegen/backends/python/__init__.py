@@ -1,3 +1,1 @@
-"""The Python target: a module that reads raw rows."""
-
-from treegen.backends.python.module import emit as emit
+"""The Python target."""

@@ -76,7 +76,7 @@ class Reader:
 
 
 def _lookups(column: Column) -> dict[str, dict[str, str]]:
-    """The category for a number that prints otherwise, and for a boolean's texts."""
+    """The category that each number, such as 7 for "007", or boolean stands for."""
     unseen = column.codes.keys() - column.seen_codes.keys()
     return {
         "numerals": column.numeral_spellings,
@@ -121,7 +121,7 @@ def _options(column: Column) -> dict[str, object]:
 
 
 def _float_suffices(column: Column) -> bool:
-    """Whatever `float` accepts, it reads as the column's own rules would."""
+    """Whether `float` reads every cell that it accepts as the column's rules do."""
     # These apply only to text that `float` refuses.
     harmless = {"markers", "percent", *["replacements"] * column.takes_booleans}
     if column.kind is not Kind.NUMBER or set(_options(column)) - harmless:
@@ -137,7 +137,7 @@ def _reads_as_number(text: str) -> bool:
 
 
 def _text_suffices(column: Column) -> bool:
-    """No number, boolean or null can be taken for one of the categories."""
+    """Whether `str` is enough: no number, boolean or null prints as a category."""
     return (
         column.kind is Kind.CATEGORY
         and column.trims

@@ -13,18 +13,33 @@ from treegen.backends.lowering.conditions import (
     opposite,
     time_note,
 )
+from treegen.backends.lowering.outputs import PublicFunction, tree_for
 from treegen.backends.lowering.statements import steps
-from treegen.backends.python.formatting import Bracketed, literal, statement
+from treegen.backends.program import TreeProgram, segment
+from treegen.backends.python.formatting import (
+    Bracketed,
+    literal,
+    prediction_literal,
+    statement,
+)
 from treegen.backends.python.reading import Reader
 from treegen.columns.dates import date_boundary
-from treegen.columns.schema import Kind
+from treegen.columns.schema import Column, Kind
 from treegen.tree.answers import as_class
+from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.wording import decimal
 
 # With more classes, a leaf lists only those that have a share.
 _CLASSES_LISTED = 3
+# By the shape that a public function returns. `{}` is the type of a label.
+_TYPES = {
+    "label": "{}",
+    "shares": "dict[{}, float]",
+    "explanation": "dict[str, Any]",
+    "numbers": "list[float]",
+}
 
 Expression = str | Bracketed
 
@@ -45,38 +60,51 @@ def signature(
 
 
 class Writer:
-    def __init__(self, variables: Mapping[str, str]) -> None:
-        self.variables = variables
+    def __init__(self, model: Model, name: str, variables: Mapping[str, str]) -> None:
+        """`name` is that of the main function. `variables` has one for each column."""
+        self.model, self.name, self.variables = model, name, variables
         self.reader = Reader(variables)
         self.uses_isnan = False
         self.tested_for_missing: set[str] = set()
 
     def function(
-        self,
-        tree: Tree,
-        head: tuple[str, str, str],
-        answer: Callable[[Leaf], Expression],
-        support: Notes,
+        self, public: PublicFunction, columns: Sequence[Column], body: list[str]
     ) -> Function:
-        """`head` has its name, the type that it returns, and its summary."""
-        name, returns, summary = head
-        self.tested_for_missing.clear()
-        body = self.body(tree, returns, answer, support)
-        returns += " | None" * tree.abstains
+        """A public function that reads `columns`, and then runs `body`."""
+        returns = _TYPES[public.returns].format(self.model.prediction_type.__name__)
+        abstains = self.model.abstains
         return Function(
-            signature(name, returns),
-            summary + ", or None where the tree abstains" * tree.abstains,
-            self.reader.lines(tree.columns, self.tested_for_missing),
+            signature(public.snake_name(self.name), returns + " | None" * abstains),
+            f"The {public.summary}" + ", or None where the tree abstains" * abstains,
+            self.reader.lines(columns, self.tested_for_missing),
             body,
         )
+
+    def tree_function(self, program: TreeProgram, public: PublicFunction) -> Function:
+        tree, notes = tree_for(program, public)
+        labels = [literal(label) for label in tree.classes]
+
+        def answer(leaf: Leaf) -> Expression:
+            if public.returns == "label":
+                return prediction_literal(tree.prediction(leaf))
+            if public.returns == "explanation":
+                return f"_explanation({segment(leaf)})"
+            return self._shares(labels, leaf)
+
+        self.tested_for_missing.clear()
+        is_boolean = public.returns == "label" and tree.prediction_type is bool
+        body = self.body(tree, answer, notes, is_boolean=is_boolean)
+        return self.function(public, tree.columns, body)
 
     def body(
         self,
         tree: Tree,
-        returns: str,
         answer: Callable[[Leaf], Expression],
-        support: Notes,
+        notes: Notes,
+        *,
+        is_boolean: bool = False,
     ) -> list[str]:
+        """If `is_boolean`, a test between True and False is returned as it is."""
         body = []
         pending = list(steps(lower(tree)))[::-1]
         while pending:
@@ -84,18 +112,14 @@ class Writer:
             assert not isinstance(step, Call)
             if step is None or isinstance(step, Leaf):
                 value = "None" if step is None else answer(step)
-                body.append(statement(depth + 1, "return ", value, "", support(step)))
+                body.append(statement(depth + 1, "return ", value, "", notes(step)))
                 continue
             then, otherwise = pending[-1][1], pending[-2][1]
-            if (
-                returns == "bool"
-                and isinstance(then, Leaf)
-                and isinstance(otherwise, Leaf)
-            ):
+            if is_boolean and isinstance(then, Leaf) and isinstance(otherwise, Leaf):
                 del pending[-2:]
                 if not tree.prediction(then):
                     step, then, otherwise = opposite(step), otherwise, then
-                note = f"True: {support(then)}. False: {support(otherwise)}"
+                note = f"True: {notes(then)}. False: {notes(otherwise)}"
                 body.append(statement(depth + 1, "return ", self.test(step), "", note))
             else:
                 body.append(
@@ -103,7 +127,7 @@ class Writer:
                 )
         return body
 
-    def shares(self, labels: list[str], leaf: Leaf) -> Bracketed:
+    def _shares(self, labels: list[str], leaf: Leaf) -> Bracketed:
         probabilities = as_class(leaf.answer).probabilities
         pairs = list(zip(labels, map(float, probabilities), strict=True))
         if len(pairs) <= _CLASSES_LISTED or all(probabilities):

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
-from importlib import import_module
 from typing import Self
 
 from treegen.backends.program import Program
@@ -48,8 +47,3 @@ class Executor(ABC):
 
     @abstractmethod
     def run(self, rows: Rows) -> list[Reply]: ...
-
-
-def executor_for(target: str) -> type[Executor]:
-    executor: type[Executor] = import_module(f"{__package__}.{target}").EXECUTOR
-    return executor

@@ -4,6 +4,7 @@ import pickle
 import sys
 from collections.abc import Sequence
 
+from treegen.backends.lowering.outputs import public_functions
 from treegen.backends.python.module import function_name
 from treegen.verify.executors.process import ProcessExecutor
 from treegen.verify.rows import Reply, Rows
@@ -11,27 +12,30 @@ from treegen.verify.rows import Reply, Rows
 _DRIVER = """
 import pickle, sys
 
-name, classes, explains, has_scores, count, raw = pickle.load(sys.stdin.buffer)
+calls, classes, count, raw = pickle.load(sys.stdin.buffer)
 output, sys.stdout = sys.stdout.buffer, sys.stderr
 module = {"__name__": "generated"}
 with open("generated.py", "rb") as source:
     exec(compile(source.read(), "generated.py", "exec"), module)
-predict, proba = module[name], classes and module[name + "_proba"]
+shapes = {
+    "label": lambda label: [label],
+    "shares": lambda shares: [shares[label] for label in classes],
+    "explanation": lambda why: [why["segment"], why["rule"]],
+    "numbers": list,
+}
+calls = [(module[name], shapes[shape]) for name, shape in calls]
 
-answers = []
-for values in zip(*raw.values()) if raw else [()] * count:
-    row = dict(zip(raw, values))
+replies = []
+for cells in zip(*raw.values()) if raw else [()] * count:
+    row, values = dict(zip(raw, cells)), []
     try:
-        shares = proba and proba(row)
-        shares = shares and tuple([shares[label] for label in classes])
-        why = module["explain"](row) if explains else None
-        why = why and (why["segment"], why["rule"])
-        scores = tuple(module[name + "_raw"](row)) if has_scores else None
-        others = (*(shares or ()), *(why or ()), *(scores or ()))
-        answers.append((predict(row), others, ""))
+        for function, listed in calls:
+            answer = function(row)
+            values += [None] if answer is None else listed(answer)
+        replies.append(values)
     except Exception as error:
-        answers.append((None, (), repr(error)))
-pickle.dump(answers, output, protocol=4)
+        replies.append(repr(error))
+pickle.dump(replies, output, protocol=4)
 """
 
 
@@ -43,21 +47,14 @@ class PythonExecutor(ProcessExecutor):
         self.write("driver.py", _DRIVER)
 
     def run(self, rows: Rows) -> list[Reply]:
-        program = self.program
-        classes = program.original.classes if program.options.proba else None
-        name, explains = function_name(program), program.options.explain
+        program, name = self.program, function_name(self.program)
+        calls = [(f.snake_name(name), f.returns) for f in public_functions(program)]
         raw = {rows.headings.get(key, key): cells for key, cells in rows.raw.items()}
-        given = (
-            name,
-            classes,
-            explains,
-            self.program.learned.n_scores,
-            rows.count,
-            raw,
-        )
-        command = [*self.interpreter, "driver.py"]
-        output = self.call(command, pickle.dumps(given, protocol=4))
-        return list(map(Reply._make, pickle.loads(output)))
+        job = pickle.dumps((calls, program.model.classes, rows.count, raw), protocol=4)
+        return [
+            Reply(None, error=reply) if isinstance(reply, str) else Reply.of(reply)
+            for reply in pickle.loads(self.call([*self.interpreter, "driver.py"], job))
+        ]
 
 
 EXECUTOR = PythonExecutor
