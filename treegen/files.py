@@ -63,14 +63,6 @@ def write_text(path: FilePath, text: str) -> None:
         stream.write(text.encode())
 
 
-def cache_folder() -> Path:
-    """For what treegen compiles for itself. It may be absent, and may be emptied."""
-    import platformdirs
-
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-    return Path(root, "treegen")
-
-
 def printable_name(path: FilePath) -> str:
     """A file's name as valid text. On Linux a name may hold any bytes."""
     return os.fsencode(Path(path).name).decode(errors="replace")

@@ -78,6 +78,12 @@ def test_hostile_words_stay_in_the_header_and_a_name_is_used(runner):
     runner.assert_agrees(tree, proba=True, **named)
 
 
+def test_the_positive_class_is_checked_and_named_in_the_header():
+    assert "Options: --positive no" in treegen.generate(STUMP, positive="no")
+    with pytest.raises(TreegenError, match="maybe"):
+        treegen.generate(STUMP, positive="maybe")
+
+
 def test_a_tree_from_a_database_defaults_to_its_dialect():
     tree = replace(STUMP, origin=Origin(dialect="postgres"))
     assert treegen.generate(tree, "sql").startswith("-- For PostgreSQL.")

@@ -3,11 +3,13 @@
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 import treegen
 from tests.backends import shapes
+from tests.backends.test_ensembles import imported
 from tests.engines.servers import library, program
 from tests.support import DATA, on_engines, run
 from tests.trees import leaf, tree_of
@@ -66,6 +68,25 @@ def test_a_changed_threshold_or_label_fails(tmp_path, target):
         result = run("verify", "tree.json", "--code", path, "--target", target)
         assert result.exit_code == status, result.output
         assert ("    tree: 'yes'\n    code: " in result.stdout) == bool(status)
+
+
+@pytest.mark.parametrize("target", ["python", "javascript", "java", "c"])
+def test_a_changed_probability_rule_or_raw_score_fails(tmp_path, target):
+    if target in TOOLS:
+        program(TOOLS[target])
+    path = tmp_path / FILES[target]
+    treegen.save(replace(imported("binary")[0], start=(0.125,)), "ensemble.json")
+    for model, option, old, new, name in [
+        ("tree.json", ["--proba"], "1.0", "0.75", "proba_no="),
+        ("tree.json", ["--explain"], "code = b", "code = c", "rule="),
+        ("ensemble.json", [], "0.125", "0.1250001", "score="),
+    ]:
+        run("compile", model, *option, "-o", path)
+        code = path.read_text("utf-8")
+        path.write_text(code.replace(old, new), "utf-8")
+        result = run("verify", model, *option, "--code", path)
+        assert result.exit_code == 1, result.output
+        assert re.search(f"    code: .*{name}", result.stdout), result.output
 
 
 def test_probes_notice_any_one_threshold_that_moves():

@@ -112,8 +112,8 @@ class C(Language):
 
         label_type, abstention = _ANSWERS[model.prediction_type]
         if program.options.enums:
-            model.require_segments(option("enums", True))
-            self.enums = enums = Enums(program.model, name, self.fields)
+            program.learned.require_segments(option("enums", True))
+            self.enums = enums = Enums(model, name, self.fields)
             self.field_types |= {c: f"{e.type} " for c, e in enums.columns.items()}
             if model.classes:
                 label_type, abstention = f"{enums.label.type} ", enums.label.missing

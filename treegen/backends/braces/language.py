@@ -43,7 +43,7 @@ class Language(Syntax, ABC):
     results: dict[str, Result]
 
     def __init__(self, program: Program) -> None:
-        self.program, self.model = program, program.original
+        self.program, self.model = program, program.model
         self.functions = public_functions(program)
         self.settle_names()
 
@@ -88,7 +88,7 @@ class Language(Syntax, ABC):
             **body,
             language=self,
             writer=writer,
-            model=program.model,
+            model=self.model,
             header=header(
                 program, self.usage, self.describe, ascii_only=self.ascii_only
             ),
