@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from treegen.backends.braces.language import Language
+from treegen.backends.braces.syntax import Syntax
 from treegen.backends.braces.writer import Writer
 from treegen.backends.lowering.comments import comment_text
 from treegen.backends.lowering.conditions import Among
@@ -22,7 +22,7 @@ class Enum(NamedTuple):
     # A constant for each category or class, and the text that it stands for.
     constants: list[str]
     notes: list[str]
-    # The constants for a missing and an unseen category. A label's first is abstention.
+    # The constants for missing and unseen values. For labels, `missing` abstains.
     missing: str
     unseen: str = ""
 
@@ -60,7 +60,7 @@ class Enums:
 
 
 class EnumWriter(Writer):
-    def __init__(self, language: Language, enums: Enums) -> None:
+    def __init__(self, language: Syntax, enums: Enums) -> None:
         super().__init__(language)
         self._enums = enums
         # The name of each function that tests for a group, by its type and constants.

@@ -5,19 +5,19 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from treegen.backends.braces.ensemble import write_ensemble
-from treegen.backends.braces.syntax import Result, Syntax
+from treegen.backends.braces.syntax import Syntax
 from treegen.backends.braces.writer import Writer
 from treegen.backends.lowering.comments import header
 from treegen.backends.lowering.literals import check_integer_labels
 from treegen.backends.lowering.names import identifiers
-from treegen.backends.lowering.outputs import PublicFunction, public_functions
+from treegen.backends.lowering.outputs import public_functions
 from treegen.backends.program import EnsembleProgram, Program
 from treegen.backends.rendering import render
 from treegen.columns.schema import COMMON_MARKERS, Column, Kind
 
 
 class Language(Syntax, ABC):
-    """One program's names, types and literals in a language."""
+    """Writes the file of one program. Each language is a subclass."""
 
     # What messages call the language.
     title: str
@@ -29,18 +29,8 @@ class Language(Syntax, ABC):
     descriptions: Mapping[Kind, str]
     # The bits of the largest integer label, without its sign.
     integer_bits = 63
-    # How a test reads a field of the row.
-    field = "row.{}"
-    # The call of part `{n}` of a large `{function}`. It also takes `{Suffix}`.
-    part = "{function}Part{n}(row)"
-
-    # `settle_names` sets these. `name` is what --name names.
-    name: str
+    # `settle_names` sets it from --package.
     package = ""
-    # The identifier for each column, by the column's name.
-    fields: dict[str, str]
-    # By the shape that a public function returns.
-    results: dict[str, Result]
 
     def __init__(self, program: Program) -> None:
         self.program, self.model = program, program.model
@@ -54,15 +44,6 @@ class Language(Syntax, ABC):
     @abstractmethod
     def settle_names(self) -> None:
         """Set what depends on the program, and refuse what the language cannot hold."""
-
-    def function_name(self, function: PublicFunction) -> str:
-        if function.returns == "explanation":
-            return function.suffix
-        return self.name + function.suffix.title()
-
-    def part_call(self, function: PublicFunction, number: int) -> str:
-        name, suffix = self.function_name(function), function.suffix.title()
-        return self.part.format(function=name, Suffix=suffix, n=number)
 
     def describe(self, column: Column) -> str:
         return self.descriptions[column.kind]

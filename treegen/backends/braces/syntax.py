@@ -1,4 +1,4 @@
-"""How a language in the style of C spells tests, statements and arithmetic.
+"""How a language in the style of C spells names, tests, statements and arithmetic.
 
 Most attributes are formats for `str.format`. The defaults are what most of these
 languages write, and each language overrides the rest.
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.literals import escaped, utf16_escape
+from treegen.backends.lowering.outputs import PublicFunction
 from treegen.tree.predictor import Prediction
 
 
@@ -23,6 +24,18 @@ class Result(NamedTuple):
 
 
 class Syntax:
+    # These depend on the program. `name` is what --name names.
+    name: str
+    # The identifier for each column, by the column's name.
+    fields: dict[str, str]
+    # By the shape that a public function returns.
+    results: dict[str, Result]
+
+    # How a test reads a field of the row.
+    field = "row.{}"
+    # The call of part `{n}` of a large `{function}`. It also takes `{Suffix}`.
+    part = "{function}Part{n}(row)"
+
     # Tests, in which `{x}` is a column's value.
     is_nan: str
     is_null = "{x} == null"
@@ -93,6 +106,15 @@ class Syntax:
         """A test that is true where none of these holds."""
         test = " || ".join(tests)
         return f"!({test})" if " " in test else f"!{test}"
+
+    def function_name(self, function: PublicFunction) -> str:
+        if function.returns == "explanation":
+            return function.suffix
+        return self.name + function.suffix.title()
+
+    def part_call(self, function: PublicFunction, number: int) -> str:
+        name, suffix = self.function_name(function), function.suffix.title()
+        return self.part.format(function=name, Suffix=suffix, n=number)
 
     def private(self, words: str) -> str:
         """The name of a private function, from words in snake case."""

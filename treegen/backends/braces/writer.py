@@ -6,9 +6,9 @@ number of seconds since 1970, and a category or boolean has a null.
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from treegen.backends.braces.syntax import Result
+from treegen.backends.braces.syntax import Result, Syntax
 from treegen.backends.lowering.choices import Block, Call, lower
 from treegen.backends.lowering.comments import Notes
 from treegen.backends.lowering.conditions import (
@@ -27,9 +27,6 @@ from treegen.columns.dates import date_boundary, to_seconds
 from treegen.columns.schema import Column, Kind
 from treegen.tree.answers import as_class
 from treegen.tree.nodes import Leaf
-
-if TYPE_CHECKING:
-    from treegen.backends.braces.language import Language
 
 # Tests and literals in one function. Java refuses a method of 64 KB and never
 # compiles one of 8 KB to machine code; other compilers slow down on long functions.
@@ -59,7 +56,7 @@ class TextSet(NamedTuple):
 class Writer:
     """Writes tests and returns, and notes the sets and helpers that they call for."""
 
-    def __init__(self, language: "Language") -> None:
+    def __init__(self, language: Syntax) -> None:
         self.language = language
         self.sets: dict[tuple[str, ...], TextSet] = {}
         # The calls made of `equals` and `contains`, each with whether it trims.
