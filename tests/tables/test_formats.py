@@ -136,6 +136,16 @@ def test_nested_columns_are_left_out_and_reported(tmp_path):
     assert "'tags'" in table.notes[0]
 
 
+def test_json_as_python_and_javascript_write_it(tmp_path):
+    numbers = [float("nan"), float("-inf"), -1, 2.5]
+    texts = ['say "NaN"', float("nan"), "cut \ud83d", "\U0001f600 \\ud83d"]
+    rows = [{"x": x, "text": text} for x, text in zip(numbers, texts, strict=True)]
+    for content in (json.dumps(rows), "\n".join(map(json.dumps, rows))):
+        table = read(tmp_path, content)
+        assert values_of(table) == [None, *numbers[1:]]
+        assert values_of(table, 1) == [texts[0], None, "cut ?", texts[3]]
+
+
 def test_the_keys_of_a_nested_object_do_not_become_columns(tmp_path):
     lines = (json.dumps({"x": at, "more": {f"k{at}": 1}}) for at in range(3_000))
     pool = pa.proxy_memory_pool(before := pa.default_memory_pool())
@@ -173,6 +183,9 @@ def test_sheets(tmp_path):
     ("content", "message"),
     [
         ('{"x": 1}\n{"x": \n{"x": 3}\n', "line 2"),
+        ('{"x": 1}\n\n[2]\n', "line 3"),
+        ('[{"x": 1},\n{"x": 2}\n{"x": 3}]', "line 3"),
+        pytest.param('{"x": 1}\n{"x": ' + "[" * 99_999 + "\n", "line 2", id="deep"),
         (b"PAR1\x15 and no more", "as Parquet"),
         (b"\xd0\xcf\x11\xe0 and no more", "as a workbook"),
     ],
@@ -219,6 +232,13 @@ def test_arff_declarations_that_only_weka_accepts(tmp_path):
     table = read(tmp_path, header + "' e',?,1\n")
     assert table.names == ["a's", "a's.1", "n"]
     assert table.schema[0].values == ("it's", "b\\ c", "d", " e", "x\\y")
+
+
+def test_arff_rows_mean_the_same_with_or_without_a_comment(tmp_path):
+    notes = {"it's": "it's", "'a, b'": "a, b", '"a\'b"': "a'b", "'%'": "%", "?": None}
+    for ending in ("\n", " % why\n"):
+        table = read(tmp_path, ARFF + "".join(f"1,z,?,{n},1{ending}" for n in notes))
+        assert values_of(table, 3) == list(notes.values())
 
 
 @pytest.mark.parametrize("gap", [",", ", ", " , ", "\t", ",\t"])

@@ -19,6 +19,7 @@ from tests.tables.databases.samples import (
 from treegen import TreegenError
 from treegen.tables import vocabulary
 from treegen.tables.databases.spark import Spark
+from treegen.training.large import in_engine
 from treegen.training.large.sampling import share_out
 from treegen.tree.storage import dumps
 
@@ -75,12 +76,27 @@ def test_values_that_only_other_rows_have_are_seen(put, anywhere):
 
 
 @pytest.mark.parametrize("kind", ["csv", "duckdb"])
-def test_to_abstain_needs_every_value(put, kind, monkeypatch):
+def test_a_tested_column_with_too_many_values_is_refused(put, kind, monkeypatch):
     monkeypatch.setattr(vocabulary, "MOST_TEXTS", 3)
-    place = put(kind, orders())
-    assert_exact_counts(treegen.train(place.source, memory=SMALL), orders())
-    with pytest.raises(TreegenError, match="needs every value of 'region'"):
-        treegen.train(place.source, memory=SMALL, unseen="abstain")
+    with pytest.raises(TreegenError, match="'region' has more than"):
+        treegen.train(put(kind, orders()).source, memory=SMALL)
+
+
+@pytest.mark.parametrize("kind", ["csv", "duckdb", "sqlite"])
+def test_a_column_with_too_many_values_hides_none_of_another(put, kind, monkeypatch):
+    for module in (vocabulary, in_engine):
+        monkeypatch.setattr(module, "MOST_TEXTS", 10)
+    rows = range(20_000)
+    table = pa.table(
+        {
+            "noise": [f"n{at % 97}" for at in rows],
+            "side": [("left", "right")[at % 2] for at in rows],
+            "label": [("a", "b")[at % 2] for at in rows],
+        }
+    )
+    table = changed(table, "side", {19_996: "LEFT", 19_999: "RIGHT"})
+    tree = treegen.train(put(kind, table).source, memory=SMALL)
+    assert list(tree.predict(table)) == table["label"].to_pylist()
 
 
 def test_equal_rows_are_drawn_one_by_one(put, anywhere):

@@ -4,7 +4,7 @@ import codecs
 import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
 from treegen.advice import option
@@ -15,22 +15,6 @@ from treegen.columns.schema import BLANKS
 from treegen.errors import TreegenError
 from treegen.tables.budget import parse_size
 
-_KEYWORDS = (
-    "delimiter",
-    "encoding",
-    "header",
-    "no_header",
-    "header_row",
-    "decimal",
-    "date_format",
-    "last_year",
-    "missing",
-    "numeric",
-    "sheet",
-    "table",
-    "query",
-    "memory",
-)
 _PANDAS_KEYWORDS = {"sep": "delimiter", "na_values": "missing", "target": "label"}
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
 
@@ -52,6 +36,8 @@ class ReadingOptions:
     query: str | None = None
     # The budget in bytes.
     memory: int | None = None
+    # The fields above are the user's keywords. treegen sets those below itself.
+    _: KW_ONLY
     # When learning, the label that the user named. It locates the header.
     label: str | None = None
     # When scoring, the names that the tree will look for. They locate the header.
@@ -144,6 +130,9 @@ class ReadingOptions:
                 f"{option('date_format', self.date_format)} is not a strptime format "
                 "such as %d/%m/%Y."
             )
+
+
+_KEYWORDS = [f.name for f in fields(ReadingOptions) if not f.kw_only] + ["no_header"]
 
 
 def _not_both(first: str, second: str) -> TreegenError:

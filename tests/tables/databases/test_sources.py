@@ -209,14 +209,14 @@ def test_no_password_is_shown_or_saved(put, tmp_path):
 def test_a_lost_connection_leaves_no_file(put, postgres, tmp_path, monkeypatch):
     place, output = put("postgres", orders()), tmp_path / "out" / "tree.sql"
     output.parent.mkdir()
-    select = PostgresRelation.select_sample
+    draw = PostgresRelation.draw
 
     def lose_connection(self, *arguments, **keywords):
         own = self.database.connection.info.backend_pid
         postgres.execute(f"SELECT pg_terminate_backend({own}, 5000)")
-        return select(self, *arguments, **keywords)
+        return draw(self, *arguments, **keywords)
 
-    monkeypatch.setattr(PostgresRelation, "select_sample", lose_connection)
+    monkeypatch.setattr(PostgresRelation, "draw", lose_connection)
     result = run("compile", *place.words, "--memory", SMALL, "-o", output)
     assert result.exit_code == 2
     assert "connection" in result.stderr

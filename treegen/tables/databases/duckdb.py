@@ -18,6 +18,7 @@ from treegen.parallel import thread_count
 from treegen.tables.databases.connection import Database, Result, connecting
 from treegen.tables.databases.relation import (
     CELLS_PER_BATCH,
+    Batches,
     ColumnType,
     Field,
     Relation,
@@ -117,7 +118,7 @@ class DuckDbDatabase(Database):
             raise TreegenError(f"{option('query')} takes one SELECT.")
         return self.connection.sql(sql)
 
-    def arrays(self, result: Any) -> Iterator[list[Any]]:
+    def arrays(self, result: Any) -> Batches:
         with self.reporting():
             size = max(CELLS_PER_BATCH // len(result.columns), 2048)
             yield from (batch.columns for batch in result.arrow(size))
@@ -152,13 +153,13 @@ class DuckDbRelation(Relation):
             result = self.database.select(f"SELECT * FROM {self.sql} AS t")
             return list(map(_field, result.columns, result.types))
 
-    def batches(self, sql: str) -> Iterator[list[Any]]:
+    def batches(self, sql: str) -> Batches:
         with self.database.reporting():
             return self.database.arrays(self.database.select(sql))
 
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
         uniform = f"hash(hash({self.row_number}), {seed}) / 18446744073709551616e0"
-        return self.select(items, f"{self.clause} {uniform} < {chance}")
+        return self.batches(self.select(items, f"{self.clause} {uniform} < {chance}"))
 
 
 class _ParquetRelation(DuckDbRelation):

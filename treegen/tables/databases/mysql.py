@@ -14,7 +14,7 @@ from treegen.errors import TreegenError
 from treegen.extras import require
 from treegen.tables.databases.connection import SECONDS_TO_CONNECT, Database, connecting
 from treegen.tables.databases.dbapi import DbApiRelation
-from treegen.tables.databases.relation import ColumnType, Field, Relation
+from treegen.tables.databases.relation import Batches, ColumnType, Field, Relation
 from treegen.tables.databases.urls import DatabaseUrl
 
 _OPTIONS = (
@@ -184,10 +184,10 @@ class MySqlRelation(DbApiRelation):
         # Some queries would send a BIT as digits, and others as bytes.
         return f"{column} + 0" if at in self._bits else super().cell(at)
 
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
         # RAND starts with similar numbers for seeds that are close together.
         spread = random.Random(seed).getrandbits(30)
-        return self.select(items, f"WHERE RAND({spread}) < {chance}")
+        return self.batches(self.select(items, f"WHERE RAND({spread}) < {chance}"))
 
     def array(self, cells: Sequence[Any]) -> Any:
         # Only `key` gives bytes, and they are UTF-8.

@@ -195,16 +195,13 @@ class PostgresRelation(DbApiRelation):
     def parallel_batches(self, sql: str) -> Batches:
         return map(self.columns, self.database.stream(sql))
 
-    def sample_batches(self, sql: str) -> Batches:
-        return self.parallel_batches(sql) if self._address else self.batches(sql)
-
     def select_to_group(self, items: Sequence[str], rest: str = "") -> str:
         # The planner expects a group for nearly every row of a large CASE, and would
         # sort them all. It has no estimate for a union, so each worker counts its rows.
         none = self.select(items, "WHERE FALSE")
         return f"{self.select(items, rest)} UNION ALL {none}"
 
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
         # Each hash is a signed 64-bit integer.
         taken = f"/ 2 ^ 64 + 0.5 < {chance}"
         if self._address:
@@ -212,10 +209,10 @@ class PostgresRelation(DbApiRelation):
             part = " + t.tableoid::int8 * 1000003" * ("tableoid" in self._address)
             hashed = f"hashtidextended(t.ctid, {seed}{part})"
             rest = f"WHERE {hashed} {taken} ORDER BY {self._address}"
-            return self.select(items, rest)
+            return self.parallel_batches(self.select(items, rest))
         hashed = f"hashint8extended(row_number() OVER (), {seed})"
         rows = f"(SELECT t.*, {hashed} AS treegen_random FROM {self.sql} AS t)"
-        return self.select(items, f"WHERE treegen_random {taken}", rows)
+        return self.batches(self.select(items, f"WHERE treegen_random {taken}", rows))
 
     @cached_property
     def _address(self) -> str:

@@ -87,13 +87,9 @@ class Relation(ABC):
         """As `batches`, for a query whose result does not depend on the rows' order."""
         return self.batches(sql)
 
-    def sample_batches(self, sql: str) -> Batches:
-        """As `batches`, for a query of `select_sample`."""
-        return self.batches(sql)
-
     @abstractmethod
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
-        """A query that takes each row with `chance`. One `seed` gives one sample.
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
+        """Take each row with `chance`. The same `seed` takes the same rows.
 
         Hashing the cells would not do, since equal rows would be taken together.
         """
@@ -148,10 +144,7 @@ class Relation(ABC):
 
     def sample(self, chance: str, seed: int, skipped: Container[int]) -> Source:
         """`chance` is SQL for the chance that a row is taken."""
-        return self._source(
-            lambda items: self.sample_batches(self.select_sample(items, chance, seed)),
-            skipped,
-        )
+        return self._source(lambda items: self.draw(items, chance, seed), skipped)
 
     def source_to_score(self) -> Source:
         """All rows, each cell both as its value and as the engine prints it."""

@@ -8,6 +8,7 @@ from typing import Any
 from treegen.tables.databases.connection import reporting
 from treegen.tables.databases.relation import (
     CELLS_PER_BATCH,
+    Batches,
     ColumnType,
     Field,
     Relation,
@@ -39,7 +40,7 @@ class Spark(Relation):
             for field in self.frame.schema.fields
         ]
 
-    def batches(self, sql: str) -> Iterator[list[Any]]:
+    def batches(self, sql: str) -> Batches:
         with reporting("Spark says"):
             table = self.frame.sparkSession.sql(sql).toArrow()
         size = max(CELLS_PER_BATCH // table.num_columns, 2048)
@@ -47,9 +48,9 @@ class Spark(Relation):
             columns = table.slice(start, size).columns
             yield [column.combine_chunks() for column in columns]
 
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
         # Spark adds each partition's number to the seed, so seeds must be far apart.
-        return self.select(items, f"WHERE rand({seed << 32}) < {chance}")
+        return self.batches(self.select(items, f"WHERE rand({seed << 32}) < {chance}"))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from treegen.tables.databases.connection import Database, connecting
 from treegen.tables.databases.dbapi import DbApiRelation
-from treegen.tables.databases.relation import ColumnType, Field, Relation
+from treegen.tables.databases.relation import Batches, ColumnType, Field, Relation
 from treegen.tables.databases.urls import DatabaseUrl
 
 
@@ -38,8 +38,8 @@ class SqliteRelation(DbApiRelation):
     def describe(self) -> list[Field]:
         return [Field(name, ColumnType.DYNAMIC) for name, _ in self.driver_types()]
 
-    def select_sample(self, items: Sequence[str], chance: str, seed: int) -> str:
+    def draw(self, items: Sequence[str], chance: str, seed: int) -> Batches:
         # SQLite's own RANDOM takes no seed.
         name = f"treegen_random_{seed}"
         self.database.connection.create_function(name, 0, random.Random(seed).random)
-        return self.select(items, f"WHERE {name}() < {chance}")
+        return self.batches(self.select(items, f"WHERE {name}() < {chance}"))

@@ -1,13 +1,12 @@
-"""The attributes of an ARFF file, decoded by liac-arff.
+"""The attributes of an ARFF file, with their values decoded by liac-arff.
 
 Weka accepts more than liac-arff does: dates, comments after a declaration, lists over
 several lines, values separated by spaces, repeated names and stray backslashes. So
-each declaration is first respelled in the form that both accept.
+each list of values is first respelled in the form that both accept.
 """
 
 import re
 from functools import lru_cache
-from typing import Any
 
 import arff
 
@@ -19,6 +18,8 @@ from treegen.tables.formats.text import Text
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%'"][^\s,{{}}%]*|['"]""")
 _UNKNOWN_ESCAPE = re.compile(r"""(\\[\\"'tnrbf%0-7]|\\u[0-9a-f]{4})|\\(.)""")
+_TYPES = dict.fromkeys(("numeric", "real", "integer"), Kind.NUMBER)
+_TYPES["string"] = Kind.CATEGORY
 _JAVA_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
 _JAVA_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "%": "%%"}
 _JAVA_LETTERS = dict(zip("yMdDHhmsSaEzZX", "YmdjHIMSfpazzz", strict=True))
@@ -62,7 +63,7 @@ def split_tokens(line: str) -> list[str]:
 def unquote(token: str) -> str | None:
     if token[0] not in "'\"":
         return None if token == "?" else token
-    return str(_decode(_nominal([token]))[0]) if "\\" in token else token[1:-1]
+    return str(_decode((token,))[0]) if "\\" in token else token[1:-1]
 
 
 def _attribute(name: str, tokens: list[str]) -> Column:
@@ -73,36 +74,21 @@ def _attribute(name: str, tokens: list[str]) -> Column:
         return Column(name, Kind.DATE, date_formats=formats)
     if kind == "relational":
         raise ValueError(f"attribute {name!r} is relational, which a tree cannot test")
-    try:
-        if kind == "{":
-            listed = [token for token in tokens[1 : tokens.index("}")] if token != "?"]
-            decoded = _decode(_nominal(listed)) if listed else []
-        else:
-            # A range may follow, as in integer[1,10].
-            decoded = _decode(re.split(r"[\[(]", kind)[0])
-    except arff.ArffException:
-        problem = f"attribute {name!r} has the unknown type {tokens[0]!r}"
-        raise ValueError(problem) from None
-    if isinstance(decoded, str):
-        return Column(name, Kind.CATEGORY if decoded == "STRING" else Kind.NUMBER)
-    values = tuple(dict.fromkeys(decoded))
+    if kind != "{":
+        # A range may follow, as in integer[1,10].
+        if (simple := _TYPES.get(re.split(r"[\[(]", kind)[0])) is None:
+            raise ValueError(f"attribute {name!r} has the unknown type {tokens[0]!r}")
+        return Column(name, simple)
+    listed = tuple(token for token in tokens[1 : tokens.index("}")] if token != "?")
+    values = tuple(dict.fromkeys(_decode(listed) if listed else []))
     markers = tuple(blank for blank in BLANKS if blank not in values)
     return Column(name, Kind.CATEGORY, values, markers, declared=True)
 
 
 @lru_cache(maxsize=1024)
-def _decode(kind: str) -> Any:
-    """The name of a type in capitals, or the list of a nominal type's values."""
-    try:
-        header = arff.loads(f"@relation r\n@attribute a {kind}\n@data")
-        return header["attributes"][0][1]
-    except arff.ArffException:
-        if kind.startswith("{"):
-            raise ValueError("a quoted value has an escape that is not valid") from None
-        raise
+def _decode(tokens: tuple[str, ...]) -> list[str]:
+    """The values that these tokens spell, without their quotes and escapes."""
 
-
-def _nominal(tokens: list[str]) -> str:
     def quoted(token: str) -> str:
         if token[0] not in "'\"":
             return "'" + token.replace("\\", "\\\\").replace("'", "\\'") + "'"
@@ -110,7 +96,12 @@ def _nominal(tokens: list[str]) -> str:
 
     # With spaces in the list, liac-arff's pattern can take exponential time.
     listed = ",".join(map(quoted, tokens))
-    return "{" + re.sub(r"\s", lambda space: rf"\u{ord(space[0]):04x}", listed) + "}"
+    listed = re.sub(r"\s", lambda space: rf"\u{ord(space[0]):04x}", listed)
+    try:
+        header = arff.loads(f"@relation r\n@attribute a {{{listed}}}\n@data")
+    except arff.ArffException:
+        raise ValueError("a quoted value has an escape that is not valid") from None
+    return list(header["attributes"][0][1])
 
 
 def _date_format(java: str) -> str:

@@ -140,9 +140,14 @@ class InEngine(LargeTable):
         for at, values, counts in self.relation.distinct(positions, most):
             vocabularies[at].add(Texts.of(values), counts.to_pylist())
             n_groups += len(counts) * (at == positions[0])
-        if n_groups >= most:
-            for vocabulary in vocabularies.values():
-                vocabulary.is_complete = False
+        # The columns share the query's limit, so one with very many values may have
+        # crowded out those of the others.
+        for at in positions if n_groups >= most else ():
+            if len(positions) == 1:
+                vocabularies[at].is_complete = False
+            elif vocabularies[at].is_complete:
+                vocabularies[at] = Vocabulary()
+                self._list_values({at: vocabularies[at]})
 
     def _with_odd_texts(self, table: Table, label: int) -> Table:
         """Make words among SQLite's numbers or dates mean missing, as in SQL."""

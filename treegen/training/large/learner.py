@@ -147,6 +147,8 @@ def _described(tree: Tree, sampled: Sampled, options: LearningOptions) -> Tree:
     if memory is not None:
         changed["memory"] = spell_size(memory).replace(" ", "")
     rows = round(tree.nodes[0].stats.rows)
+    for column in tree.columns:
+        _require_all_values(column, sampled)
     if options.unseen == "abstain":
         columns = tuple(_as_seen(column, sampled) for column in tree.columns)
         tree = with_root(tree, thaw(tree, columns)[0], columns)
@@ -154,18 +156,21 @@ def _described(tree: Tree, sampled: Sampled, options: LearningOptions) -> Tree:
     return replace(tree, unseen=options.unseen, origin=origin)
 
 
+def _require_all_values(column: Column, sampled: Sampled) -> None:
+    """A spelling that was not listed would be answered as an unseen value."""
+    vocabulary = sampled.vocabularies.get(column.name)
+    if column.kind is Kind.CATEGORY and vocabulary and not vocabulary.is_complete:
+        raise TreegenError(
+            f"Column {column.name!r} has more than {MOST_TEXTS:,} different values, "
+            "which is the most that a tree can test past the memory budget. Raise "
+            f"{option('memory')}, or give {option('ignore', [column.name])}."
+        )
+
+
 def _as_seen(column: Column, sampled: Sampled) -> Column:
     """The column with exactly the categories that some row has."""
     vocabulary = sampled.vocabularies.get(column.name)
-    if column.kind is not Kind.CATEGORY or vocabulary is None:
-        return column
-    if not vocabulary.is_complete:
-        raise TreegenError(
-            f"{option('unseen', 'abstain')} needs every value of {column.name!r}, and "
-            f"past the memory budget treegen lists about {MOST_TEXTS:,} for a column. "
-            f"Raise {option('memory')}, or leave out the columns with the most values."
-        )
-    if not column.declared:
+    if not column.declared or vocabulary is None:
         return column
     seen = tuple(value for value in column.values if value in vocabulary.counts)
     return replace(column, values=seen)
