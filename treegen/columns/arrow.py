@@ -86,6 +86,12 @@ def text_bytes(texts: Any) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     return encoded[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
+def has_any(texts: Any, marks: str) -> bool:
+    """Whether any text holds one of these ASCII characters."""
+    data = (text_bytes(chunk)[0] for chunk in chunks(texts))
+    return any(ord(mark) in some for some in data for mark in marks)
+
+
 def matches(data: bytes, pattern: str) -> bool:
     """Search with RE2, which is much faster than `re` and releases the GIL."""
     offsets = pa.py_buffer(np.array([0, len(data)], np.int64))

@@ -34,11 +34,18 @@ _DATE_FIELDS = {
 
 def parse_numbers(column: Column, texts: Any) -> Parsed | None:
     """The numbers, and the markers met among them. None if a text is neither."""
-    # Most columns have no padding and no marker but their own, which is quicker.
+    # Three tries, the quickest first: with no marker, with only the column's own
+    # markers, and with padding and any common marker.
+    if not any(map(_is_float, column.markers)):
+        start = _read_numbers(column.number_format, texts[:_TRIAL_ROWS])
+        numbers = start if start is None else _read_numbers(column.number_format, texts)
+        if numbers is not None:
+            return numbers, set()
     marked = arrow.among(texts, column.markers)
-    start_fits = _read_marked(column, texts[:_TRIAL_ROWS], marked[:_TRIAL_ROWS])
-    if start_fits and (parsed := _read_marked(column, texts, marked)):
-        return parsed
+    if _read_marked(column, texts[:_TRIAL_ROWS], marked[:_TRIAL_ROWS]) is not None:
+        parsed = _read_marked(column, texts, marked)
+        if parsed is not None:
+            return parsed
     texts = pc.utf8_trim_whitespace(texts)
     marked = arrow.among(pc.ascii_lower(texts), _COMMON)
     return _read_marked(column, texts, marked | arrow.among(texts, column.markers))
@@ -47,17 +54,16 @@ def parse_numbers(column: Column, texts: Any) -> Parsed | None:
 def _read_marked(
     column: Column, texts: Any, marked: NDArray[np.bool_]
 ) -> Parsed | None:
-    found = set()
-    if marked.any():
-        found = set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
-        texts = texts.filter(arrow.from_numpy(~marked))
-    if (present := _read_numbers(column.number_format, texts)) is None:
+    present = _read_numbers(
+        column.number_format, texts.filter(arrow.from_numpy(~marked))
+    )
+    if present is None:
         return None
     numbers = np.full(len(marked), np.nan)
     numbers[~marked] = present
     if column.missing_numbers:
         numbers[np.isin(numbers, column.missing_numbers)] = np.nan
-    return numbers, found
+    return numbers, set(texts.filter(arrow.from_numpy(marked)).unique().to_pylist())
 
 
 def _read_numbers(form: NumberFormat, texts: Any) -> NDArray[np.float64] | None:
@@ -102,6 +108,14 @@ def parse_date(text: str, form: str, last_year: int = DEFAULT_LAST_YEAR) -> floa
         return dates.to_seconds(dates.parse_date(text, form, last_year))
     except (ValueError, OverflowError):
         return np.nan
+
+
+def _is_float(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _cast(texts: Any) -> NDArray[np.float64] | None:

@@ -212,8 +212,7 @@ def _confirm(guess: Guess, texts: Any) -> Numbers | None:
     parsed = parse_numbers(guess.column, texts)
     if parsed is None or (guess.whole and has_leading_zero(texts)):
         return None
-    data = (arrow.text_bytes(chunk)[0] for chunk in arrow.chunks(texts))
-    unproven = guess.decimal is None and any(ord(".") in some for some in data)
+    unproven = guess.decimal is None and arrow.has_any(texts, ".")
     return Numbers(Kind.NUMBER, parsed[0], frozenset(parsed[1]), True, unproven)
 
 

@@ -87,7 +87,7 @@ def fold_splits(
         return columns
     for at in used:
         _check_use(prober.features[at], prober.inputs[prober.features[at].source])
-    # Each kind is asked apart: a column of integers becomes floats once it holds NaN.
+    # Three separate calls, since a column of integers becomes floats if it holds NaN.
     known, missing, unseen = (
         prober.outcomes(kind, used) for kind in ("values", "missing", "unseen")
     )

@@ -40,10 +40,8 @@ def prober_for(
 ) -> Prober:
     """`precision` is the bits of the floats that the estimator compares."""
     first = steps[0] if steps else estimator
-    recorded, given = (
-        list(getattr(first, "feature_names_in_", ())),
-        options.feature_names,
-    )
+    recorded = list(getattr(first, "feature_names_in_", ()))
+    given = options.feature_names
     if recorded and given is not None and list(map(str, given)) != recorded:
         raise TreegenError(
             f"The model knows its columns' names. Leave out {option('feature_names')}."

@@ -84,8 +84,9 @@ class Prober:
 
         That is the last float that takes the same branch as the lowest floats. The
         second array says whether that branch is the left one.
-        Scaling and rounding keep the order of floats, so a search finds it. It is
-        infinite where all numbers go one way.
+
+        Scaling and rounding keep the order of floats, so a search finds that float. It
+        is infinite where all numbers go one way.
         """
         members: dict[int, list[int]] = defaultdict(list)
         rows = np.empty(len(features), np.intp)

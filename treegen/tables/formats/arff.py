@@ -51,23 +51,21 @@ class _Parser:
     def parse(self, data: bytes, line: int) -> Block:
         lines, rows, weights = [], [], []
         for number, row in enumerate(map(bytes.decode, data.splitlines()), line):
-            row, weight = (
-                (row, 1) if self.csv_row.fullmatch(row) else self._as_csv(row, number)
-            )
+            weight = 1.0
+            if not self.csv_row.fullmatch(row):
+                row, weight = self._as_csv(row, number)
             if row:
                 lines.append(number)
                 rows.append(row)
                 weights.append(weight)
-        csv, width = "\n".join([*rows, ""]).encode() or b"\n", len(self.columns)
-        texts = parse_columns(csv, width, null="?", quote_char="'")
+        csv = "\n".join(rows).encode() + b"\n"
+        texts = parse_columns(csv, len(self.columns), null="?", quote_char="'")
         columns = [
             self._convert_or_locate(column, text, lines)
             for column, text in zip(self.columns, texts, strict=True)
         ]
         weighted = any(weight != 1 for weight in weights)
-        return Block(
-            columns, np.array(weights, float) if weighted else None, lambda: texts
-        )
+        return Block(columns, np.array(weights) if weighted else None, lambda: texts)
 
     def _as_csv(self, row: str, line: int) -> tuple[str, float]:
         """The row as CSV, which is empty for a comment, and its weight."""
@@ -141,12 +139,9 @@ def _convert(column: Column, texts: Any) -> Any:
             texts = pc.replace_substring_regex(texts, "(UTC|GMT)$", "Z")
         if (seconds := try_read_array(column, texts)) is None:
             return None
+        moments = seconds.astype("datetime64[s]")
         # Only the whole column shows the century of two-digit years.
-        return (
-            texts
-            if has_short_year(column.date_formats)
-            else seconds.astype("datetime64[s]")
-        )
+        return texts if has_short_year(column.date_formats) else moments
     if not column.declared:
         return texts
     values = arrow.from_texts(column.values).cast(pa.string())

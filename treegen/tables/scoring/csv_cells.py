@@ -37,8 +37,7 @@ def join(columns: list[Any], separator: str) -> Any:
 def quoted(cells: Any, delimiter: str) -> Any:
     """Quotes only where a cell needs them. Arrow's writer would quote all text."""
     texts, marks = _texts(cells), f'{delimiter}"\r\n'
-    data = arrow.text_bytes(texts)[0].tobytes()
-    if not any(mark in data for mark in marks.encode()):
+    if not arrow.has_any(texts, marks):
         return texts
     doubled = pc.replace_substring(texts, '"', '""')
     enclosed = join([_scalar('"'), doubled, _scalar('"')], "")

@@ -85,9 +85,11 @@ class Notation:
 
     def add(self, tested: Sequence[Any], block: Block) -> None:
         for at in sorted(self._unsettled):
-            column = self.columns[at]
+            column, cells = self.columns[at], tested[at]
+            if self._is_still_whole(at, cells):
+                continue
             add = self._add_dates if column.kind is Kind.DATE else self._add_numbers
-            if (texts := _texts(column, tested[at])) is None or add(at, texts):
+            if (texts := _texts(column, cells)) is None or add(at, texts):
                 self._unsettled.remove(at)
         numbers = {at for at in self._unsettled if self.columns[at].kind is Kind.NUMBER}
         if numbers and self._decimals is None:
@@ -131,6 +133,14 @@ class Notation:
             advice = f"If that means missing, give it to {option('missing')}."
             raise TreegenError(f"{error} {advice}") from None
 
+    def _is_still_whole(self, at: int, cells: Any) -> bool:
+        """Whether a column of whole numbers has only more of them, and no mark."""
+        seen = self._examples.get(at)
+        was_whole = self.columns[at].kind is Kind.NUMBER and seen and is_whole(seen)
+        return (
+            bool(was_whole) and arrow.is_text(cells) and not arrow.has_any(cells, ".,")
+        )
+
     def _add_dates(self, at: int, texts: Any) -> bool:
         """Returns whether the order of day and month is now clear."""
         seen = self._examples[at] = self._examples[at][:_EXAMPLES] + texts.to_pylist()
@@ -158,7 +168,7 @@ class Notation:
         column, form = self.columns[at], self.columns[at].number_format
         # The usual case needs no closer look: a later decimal comma is an error.
         is_usual = self.source.delimiter == "," and form.decimal == "."
-        if is_usual and not pc.any(pc.match_substring(texts, ",")).as_py():
+        if is_usual and not arrow.has_any(texts, ","):
             return True
         has_mark = pc.match_substring_regex(texts, "[.,]")
         marked, whole = texts.filter(has_mark), texts.filter(pc.invert(has_mark))
@@ -168,9 +178,8 @@ class Notation:
             if len(formats := number_formats(values, None, surely=True)) < 2:
                 self.columns[at] = _with_decimal(column, (formats or [form])[0].decimal)
                 return True
-        seen = (
-            self._examples[at] + marked[:_EXAMPLES].to_pylist() + whole[:1].to_pylist()
-        )
+        new = marked[:_EXAMPLES].to_pylist() + whole[:1].to_pylist()
+        seen = self._examples[at] + new
         one_whole = [text for text in seen if is_whole([text])][:1]
         self._examples[at] = with_marks(seen)[:_EXAMPLES] + one_whole
         return False
@@ -187,9 +196,8 @@ class Notation:
     def _number_column(self, at: int, texts: list[str]) -> Column:
         """Choose the decimal mark, where every cell with one is like 7.200 or 7,200."""
         column = self.columns[at]
-        largest = (
-            max(float(re.sub(r"\D", "", text)) for text in with_marks(texts)) / 1000
-        )
+        digits = (re.sub(r"\D", "", text) for text in with_marks(texts))
+        largest = max(map(float, digits)) / 1000
         decimal = choose_decimal_mark(
             column.name,
             texts,
