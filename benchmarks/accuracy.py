@@ -37,7 +37,6 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--against", default="c50", help="the peer to show by table")
-    parser.add_argument("--algorithm", default="compact")
     arguments = parser.parse_args()
     peers = read_peers(arguments.peers) if arguments.peers else {}
     options = {"algorithm": arguments.algorithm, "effort": arguments.effort}

@@ -13,6 +13,7 @@ import treegen
 def parser_for(script_doc):
     parser = argparse.ArgumentParser(description=script_doc.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--algorithm", default="compact")
     parser.add_argument("--effort", default="normal")
     parser.add_argument("--seed", type=int, default=0, help="of the folds")
     return parser
@@ -43,6 +44,11 @@ def trials(table, n_folds, seed, **options):
         tree = treegen.train(training, label=label, **options)
         seconds = time.process_time() - start
         yield tree, table.take(np.flatnonzero(folds == fold)).frame, seconds
+
+
+def size_of(model):
+    """A tree's leaves, or a scorecard's tests."""
+    return model.n_tests if model.noun == "scorecard" else model.n_leaves
 
 
 def is_right(tree, frame):

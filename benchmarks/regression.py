@@ -9,7 +9,7 @@ The peers file has a line for each table: its `path` within FOLDER, `rpart_r2` a
 from pathlib import Path
 
 import numpy as np
-from comparing import parser_for, print_heads, print_row, read_peers, trials
+from comparing import parser_for, print_heads, print_row, read_peers, size_of, trials
 from sklearn.metrics import r2_score
 
 import treegen
@@ -21,7 +21,7 @@ def measure(table, seed, **options):
     for tree, test, _ in trials(table, 5, seed, task="regression", **options):
         truths.append(test[tree.label].to_numpy())
         answers.append(tree.predict(test))
-        leaves.append(tree.n_leaves)
+        leaves.append(size_of(tree))
     return r2_score(np.concatenate(truths), np.concatenate(answers)), np.mean(leaves)
 
 
@@ -39,7 +39,12 @@ def main():
     results = []
     for name, peer in read_peers(arguments.peers).items():
         table = treegen.read_table(arguments.folder / name)
-        own = measure(table, arguments.seed, effort=arguments.effort)
+        own = measure(
+            table,
+            arguments.seed,
+            effort=arguments.effort,
+            algorithm=arguments.algorithm,
+        )
         results.append((*own, float(peer["rpart_r2"]), float(peer["rpart_leaves"])))
         print_figures(Path(name).name.partition(".")[0], results[-1])
     means = np.mean(results, axis=0)

@@ -12,7 +12,15 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from comparing import ignored_in, parser_for, print_heads, print_row, read_peers, trials
+from comparing import (
+    ignored_in,
+    parser_for,
+    print_heads,
+    print_row,
+    read_peers,
+    size_of,
+    trials,
+)
 from sklearn.metrics import r2_score, roc_auc_score
 
 import treegen
@@ -24,7 +32,7 @@ def measure(table, seed, **options):
     for tree, test, _ in trials(table, 5, seed, **options):
         truths.append(test[tree.label].to_numpy() == tree.classes[1])
         scores.append(tree.predict_proba(test)[:, 1])
-        leaves.append(tree.n_leaves)
+        leaves.append(size_of(tree))
     auc = statistics.mean(map(roc_auc_score, truths, scores))
     skill = r2_score(np.concatenate(truths), np.concatenate(scores))
     return auc, skill, statistics.mean(leaves)
@@ -47,6 +55,7 @@ def main():
             arguments.seed,
             ignore=ignore,
             effort=arguments.effort,
+            algorithm=arguments.algorithm,
         )
         print_row(path.stem, f"{auc:.3f}", f"{skill:.3f}", f"{leaves:.1f}")
         results[path.parent.name, "treegen"].append((auc, skill, leaves))

@@ -24,17 +24,18 @@ from sklearn.utils.validation import (
 
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.columns.cells import spell
-from treegen.columns.frames import raw_columns
+from treegen.columns.frames import raw_columns, read_rows
 from treegen.columns.names import find_name, fold
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.importers.naming import as_labels, numbered_names
-from treegen.learn.fitting import fit
+from treegen.learn.fitting import fit_model
 from treegen.learn.options import LearningOptions
 from treegen.tables.formats.source import unique_names
 from treegen.tables.reader import read_table
 from treegen.tables.roles.assignment import assign_roles
 from treegen.tables.table import Table
+from treegen.tree.outputs import Answers
 from treegen.views.importance import importances
 
 
@@ -58,7 +59,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             label += "_"
         table = self._with_label(table, label, y)
         examples = assign_roles(table, label, options.ignore, options.keep, task=task)
-        self.tree_ = fit(examples, options)
+        self.tree_ = fit_model(examples, options)
         self.notes_ = examples.notes[1:]
         return self
 
@@ -67,18 +68,24 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def apply(self, X: Any) -> Indices:
         """The position in `tree_.nodes` at which each row ends."""
-        check_is_fitted(self)
-        _, columns = self._columns(X, reset=False)
-        return self.tree_.apply(dict(zip(self._names, columns, strict=True)))
+        _, groups = self._answer(X)
+        self.tree_.require_segments("`apply`")
+        return groups
 
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of what the splits gain."""
         check_is_fitted(self)
-        shares = importances(self.tree_)
+        shares = importances(*self.tree_.trees)
         found = np.zeros(len(self._names))
         found[[find_name(name, self._names) for name in shares]] = [*shares.values()]
         return found
+
+    def _answer(self, X: Any) -> tuple[Answers, Indices]:
+        check_is_fitted(self)
+        _, columns = self._columns(X, reset=False)
+        rows = dict(zip(self._names, columns, strict=True))
+        return self.tree_.answer(*read_rows(self.tree_.columns, rows))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -116,6 +123,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         max_leaves: int | None = None,
         max_depth: int | None = None,
         min_leaf: int | None = None,
+        max_tests: int | None = None,
+        interactions: bool = True,
         class_weight: Any = None,
         unseen: str = "fallback",
         effort: str = "normal",
@@ -133,6 +142,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.max_leaves = max_leaves
         self.max_depth = max_depth
         self.min_leaf = min_leaf
+        self.max_tests = max_tests
+        self.interactions = interactions
         self.class_weight = class_weight
         self.unseen = unseen
         self.effort = effort
@@ -159,15 +170,15 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """One of `classes_` for each row, or None where the tree abstains."""
-        ends = self.apply(X)
-        answers = self.tree_.node_classes[ends]
-        if answers.min(initial=0) < 0:
-            return np.array([*self.classes_.tolist(), None], dtype=object)[answers]
-        return self.classes_[answers]
+        answers, groups = self._answer(X)
+        labels = answers.class_positions[groups]
+        if labels.min(initial=0) < 0:
+            return np.array([*self.classes_.tolist(), None], dtype=object)[labels]
+        return self.classes_[labels]
 
     def predict_proba(self, X: Any) -> Floats:
-        ends = self.apply(X)
-        return self.tree_.probabilities_at(ends)
+        answers, groups = self._answer(X)
+        return answers.probabilities(groups)
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -176,9 +187,13 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        algorithm: str = "compact",
+        link: str | None = None,
         max_leaves: int | None = None,
         max_depth: int | None = None,
         min_leaf: int | None = None,
+        max_tests: int | None = None,
+        interactions: bool = True,
         unseen: str = "fallback",
         effort: str = "normal",
         monotone: Any = None,
@@ -187,9 +202,13 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         keep: Any = None,
         categorical: Any = None,
     ) -> None:
+        self.algorithm = algorithm
+        self.link = link
         self.max_leaves = max_leaves
         self.max_depth = max_depth
         self.min_leaf = min_leaf
+        self.max_tests = max_tests
+        self.interactions = interactions
         self.unseen = unseen
         self.effort = effort
         self.monotone = monotone
@@ -203,8 +222,8 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """One number for each row, or NaN where the tree abstains."""
-        ends = self.apply(X)
-        return self.tree_.node_predictions[ends]
+        answers, groups = self._answer(X)
+        return answers.predictions[groups]
 
 
 def _weights(sample_weight: Any, n_rows: int) -> Floats:

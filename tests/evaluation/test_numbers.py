@@ -129,7 +129,7 @@ def test_folds_and_sizes_agree_with_scikit_learn_s_own(monkeypatch):
             model(options.max_leaves).fit(frame, examples.labels)
         )
 
-    monkeypatch.setattr("treegen.evaluation.held_out.evaluate.fit", fit)
+    monkeypatch.setattr("treegen.evaluation.held_out.evaluate.fit_model", fit)
     frame = pd.read_csv(DIABETES)[:440]
     found = treegen.evaluate(frame, folds=2, shuffle=False, sizes=True)
     labels, squares = frame.pop("progression"), {}

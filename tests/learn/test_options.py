@@ -151,7 +151,7 @@ def test_a_date_is_cut_at_midnight(algorithm):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"algorithm": "cart"}, "one of compact, c45, id3"),
+        ({"algorithm": "cart"}, "one of compact, scorecard, c45, id3"),
         ({"max_leaves": 0}, "from 1 up"),
         ({"max_depth": 1.5}, "whole number"),
         ({"class_weight": {"Yes": -1}}, "above 0"),

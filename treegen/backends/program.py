@@ -205,7 +205,8 @@ class EnsembleProgram(_Program[Ensemble]):
 
     @property
     def description(self) -> str:
-        return f"an ensemble of {self.model.size}"
+        article = "an" if self.model.noun == "ensemble" else "a"
+        return f"{article} {self.model.noun} of {self.model.size}"
 
     def interpret(
         self, arrays: Sequence[Array], n_rows: int

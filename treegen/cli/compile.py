@@ -95,6 +95,7 @@ def _write_workbook(
     from treegen.backends.excel.workbook import write_scored
     from treegen.backends.program import CodeOptions, TreeProgram
     from treegen.importers.loading import is_model_file
+    from treegen.tree.storage import as_tree
     from treegen.wording import counted
 
     if source == "-" or is_model_file(source):
@@ -107,7 +108,7 @@ def _write_workbook(
         raise TreegenError("--check and --row are for a formula, not for a workbook.")
     sources.refuse_importing(source, values)
     wanted = CodeOptions(**options.code.given(values))
-    program = TreeProgram(sources.learn(source, values), wanted)
+    program = TreeProgram(as_tree(sources.learn(source, values), "A workbook"), wanted)
     with result_stream(output) as stream:
         rows = write_scored(program, source, stream, **options.reading.given(values))
     say(f"Wrote {counted(rows)} to {output}. Excel computes them once it may edit.")

@@ -8,7 +8,14 @@ from typing import Any, TypeVar
 import click
 
 from treegen.backends.targets import NAME_STYLES
-from treegen.learn.options import ALGORITHMS, EFFORTS, OBJECTIVES, TASKS, UNSEEN_RULES
+from treegen.learn.options import (
+    ALGORITHMS,
+    EFFORTS,
+    LINKS,
+    OBJECTIVES,
+    TASKS,
+    UNSEEN_RULES,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -176,6 +183,17 @@ learning = OptionSet(
     _option("--max-leaves", type=int, metavar="N", help="At most N leaves."),
     _option("--max-depth", type=int, metavar="N", help="At most N tests on a path."),
     _option("--min-leaf", type=int, metavar="N", help="At least N rows in a branch."),
+    _option("--max-tests", type=int, metavar="N", help="A scorecard: at most N tests."),
+    _option(
+        "--no-interactions",
+        is_flag=True,
+        help="A scorecard: each block reads one column.",
+    ),
+    _option(
+        "--link",
+        type=click.Choice(LINKS),
+        help="A scorecard: multiply factors, in place of adding points.",
+    ),
     _option(
         "--class-weight",
         multiple=True,

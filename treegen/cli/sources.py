@@ -10,7 +10,6 @@ from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
     from treegen.tree.ensemble import Model
-    from treegen.tree.model import Tree
 
 
 def load_or_learn(source: str, values: Mapping[str, Any]) -> "Model":
@@ -63,7 +62,7 @@ def refuse_for_saved_tree(source: str, given: Iterable[str]) -> None:
         )
 
 
-def learn(source: str, values: Mapping[str, Any]) -> "Tree":
+def learn(source: str, values: Mapping[str, Any]) -> "Model":
     from treegen.training.driver import train
 
     given = options.learning.given(values) | options.reading.given(values)

@@ -37,7 +37,7 @@ def check_task(examples: Examples, options: LearningOptions) -> None:
     if examples.classes:
         return
     start = f"The label {examples.label!r} is a number"
-    if options.algorithm != "compact":
+    if options.algorithm in ("c45", "id3"):
         raise TreegenError(
             f"{start}, and {options.algorithm} predicts only classes. Use "
             f"{option('algorithm', 'compact')}, or give "

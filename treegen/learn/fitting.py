@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.columns.arrays import Indices, is_missing
+from treegen.columns.arrays import Array, Indices, is_missing
 from treegen.columns.cells import MISSING, UNSEEN
 from treegen.columns.schema import Column
 from treegen.learn.classic import learner as classic
@@ -20,12 +20,34 @@ from treegen.learn.values import LabelRanges, true_to_labels, with_short_values
 from treegen.tables.examples import Examples
 from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft, freeze
+from treegen.tree.ensemble import Model, SomeModel
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.simplify import simplify, whole
 
 # Called with the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
+
+
+def fit_model(
+    examples: Examples,
+    options: LearningOptions,
+    progress: Progress | None = None,
+    memo: Memo | None = None,
+) -> Model:
+    """A scorecard if the options ask for one, and otherwise what `fit` gives."""
+    if options.algorithm != "scorecard":
+        return fit(examples, options, progress, memo)
+    from treegen.learn.scorecard import learner as scorecard
+
+    examples = prepare(examples, options)
+    options = check_monotone(options, examples)
+    card = scorecard.learn(examples, options, progress or (lambda share: None))
+    origin = replace(examples.origin, rows=examples.n_rows, options=options.changed())
+    card = with_blank_shares(card, blank_shares(examples, card.columns))
+    return decide(
+        replace(card, origin=origin), options.threshold, None, options.positive
+    )
 
 
 def fit(
@@ -98,11 +120,11 @@ def blank_shares(examples: Examples, columns: Sequence[Column]) -> dict[str, flo
     }
 
 
-def with_blank_shares(tree: Tree, shares: Mapping[str, float]) -> Tree:
+def with_blank_shares(model: SomeModel, shares: Mapping[str, float]) -> SomeModel:
     columns = [
-        replace(c, blank_share=float(f"{shares[c.name]:.6g}")) for c in tree.columns
+        replace(c, blank_share=float(f"{shares[c.name]:.6g}")) for c in model.columns
     ]
-    return replace(tree, columns=tuple(columns))
+    return replace(model, columns=tuple(columns))
 
 
 def classify(tree: Tree, examples: Examples) -> Indices:
@@ -111,17 +133,19 @@ def classify(tree: Tree, examples: Examples) -> Indices:
 
 
 def route_examples(tree: Tree, examples: Examples) -> Indices:
-    """The node at which each row ends.
+    """The node at which each row ends."""
+    return route(tree, arrays_for(tree, examples), len(examples))
 
-    The tree was learned from these rows, or from others of the same table.
-    """
+
+def arrays_for(model: Model, examples: Examples) -> list[Array]:
+    """The model's columns, typed. It learned from rows of the examples' own table."""
     position = {column.name: at for at, column in enumerate(examples.columns)}
     arrays = []
-    for column in tree.columns:
+    for column in model.columns:
         at = position[column.name]
         array, values = examples.arrays[at], examples.columns[at].values
         if values != column.values:
             codes = [column.codes.get(value, UNSEEN) for value in values]
             array = np.array([*codes, MISSING])[array]
         arrays.append(array)
-    return route(tree, arrays, len(examples))
+    return arrays

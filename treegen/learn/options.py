@@ -12,11 +12,20 @@ from treegen.errors import TreegenError
 if TYPE_CHECKING:
     from treegen.tables.weighing import Weighing
 
-ALGORITHMS = ("compact", "c45", "id3")
+ALGORITHMS = ("compact", "scorecard", "c45", "id3")
 EFFORTS = ("fast", "normal", "thorough")
 TASKS = ("classification", "regression")
 OBJECTIVES = ("accuracy", "log-loss")
+LINKS = ("log",)
 UNSEEN_RULES = ("fallback", "abstain")
+_TREES = ("compact", "c45", "id3")
+# The options that only some algorithms take.
+_TAKEN_BY = {
+    "monotone": ("compact", "scorecard"),
+    "objective": ("compact",),
+    **dict.fromkeys(("max_leaves", "max_depth", "prune", "unseen", "recall"), _TREES),
+    **dict.fromkeys(("max_tests", "interactions", "link"), ("scorecard",)),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,9 @@ class LearningOptions:
     max_leaves: int | None = None
     max_depth: int | None = None
     min_leaf: int | None = None
+    max_tests: int | None = None
+    interactions: bool = True
+    link: str | None = None
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     unseen: Literal["fallback", "abstain"] = "fallback"
     effort: str = "normal"
@@ -53,7 +65,11 @@ class LearningOptions:
         self._check_choice("effort", EFFORTS)
         self._check_choice("unseen", UNSEEN_RULES)
         self._check_choice("objective", OBJECTIVES)
-        self._check_compact_options()
+        if self.link is not None:
+            self._check_choice("link", LINKS)
+        self._check_monotone()
+        self._check_algorithm()
+        self._check_count("max_tests", 0)
         self._check_count("max_leaves", 1)
         self._check_count("max_depth", 0)
         self._check_count("min_leaf", 1)
@@ -76,8 +92,9 @@ class LearningOptions:
     ) -> tuple["LearningOptions", dict[str, Any]]:
         """The learning options among `keywords`, and the reading options."""
         rest = dict(keywords)
-        if "no_prune" in rest:
-            rest["prune"] = not rest.pop("no_prune")
+        for switch in ("prune", "interactions"):
+            if f"no_{switch}" in rest:
+                rest[switch] = not rest.pop(f"no_{switch}")
         own = {f.name: rest.pop(f.name) for f in fields(cls) if f.name in rest}
         if rest:
             # Imported late, so that `--help` does not wait for NumPy.
@@ -102,7 +119,7 @@ class LearningOptions:
             if name != "label" and value != getattr(LearningOptions, name)
         }
 
-    def _check_compact_options(self) -> None:
+    def _check_monotone(self) -> None:
         ways = self.monotone
         if ways is not None and not (
             isinstance(ways, Mapping)
@@ -111,11 +128,17 @@ class LearningOptions:
             raise TreegenError(
                 f"{option('monotone')} takes up or down for each column, not {ways!r}."
             )
-        if self.algorithm != "compact" and (ways or self.objective != "accuracy"):
-            raise TreegenError(
-                f"{option('monotone' if ways else 'objective')} needs "
-                f"{option('algorithm', 'compact')}, not {self.algorithm}."
-            )
+
+    def _check_algorithm(self) -> None:
+        for name, takers in _TAKEN_BY.items():
+            value = getattr(self, name)
+            is_set = value not in (getattr(LearningOptions, name), {})
+            if is_set and self.algorithm not in takers:
+                given = option(name, value if isinstance(value, bool) else None)
+                raise TreegenError(
+                    f"{given} needs {option('algorithm', takers[0])}, not "
+                    f"{self.algorithm}."
+                )
 
     def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         value = getattr(self, name)

@@ -12,6 +12,7 @@ from treegen.learn.fitting import classify
 from treegen.learn.options import LearningOptions
 from treegen.learn.squared_error import tamed
 from treegen.tables.examples import Examples
+from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
 from treegen.tree.rules import node_rules
 from treegen.tree.statistics import as_counts
@@ -22,8 +23,23 @@ from treegen.wording import counted, percent
 _WORTH_SHOWING = 0.005
 
 
-def summarise(tree: Tree, examples: Examples | None, options: LearningOptions) -> str:
-    """Without `examples`, the tree's leaves must hold the exact count of every row."""
+def summarise(model: Model, examples: Examples | None, options: LearningOptions) -> str:
+    """Without `examples`, the leaves must hold the exact count of every row."""
+    if isinstance(model, Tree):
+        return _of_a_tree(model, examples, options)
+    assert examples is not None
+    return "\n".join(
+        [
+            f"Scorecard: {model.size}.",
+            *_describe_monotone(model),
+            "`treegen show` prints it. For its figures on new rows, run `treegen "
+            "evaluate`.",
+            *([] if model.classes else _describe_outliers(examples)),
+        ]
+    )
+
+
+def _of_a_tree(tree: Tree, examples: Examples | None, options: LearningOptions) -> str:
     small = tree.for_labels
     size = f"{counted(small.n_leaves, 'leaf', 'leaves')}, depth {small.depth}"
     if small.n_leaves < tree.n_leaves:
@@ -76,13 +92,13 @@ def describe_decision(tree: Tree, labels: Sequence[object]) -> str:
     return "\n".join(lines)
 
 
-def _describe_monotone(tree: Tree) -> list[str]:
+def _describe_monotone(model: Model) -> list[str]:
     subject = "The answer"
-    if tree.positive is not None:
-        subject = f"The probability of {tree.classes[tree.positive]!r}"
+    if model.positive is not None:
+        subject = f"The probability of {model.classes[model.positive]!r}"
     return [
         f"{subject} never {'falls' if way == 'up' else 'rises'} as {name!r} grows."
-        for name, way in tree.origin.options.get("monotone", {}).items()
+        for name, way in model.origin.options.get("monotone", {}).items()
     ]
 
 

@@ -17,6 +17,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Member, Node, ThresholdSplit
 from treegen.tree.per_class import PerClass, compacted, per_class
 from treegen.tree.predictor import Label, Origin, Task, Unseen
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import ClassCounts, Moments, Stats
 
 # A number for each class, or those that are not zero by the class's position.
@@ -74,6 +75,7 @@ class _Sum(Struct):
     link: Link
     slope: float
     cutoff: _Cutoff | None
+    training: _Node | None = None
 
 
 class _OptionsThatAreRead(Struct):
@@ -102,7 +104,9 @@ def model_of(document: dict[str, Any]) -> Model:
     fields |= msgspec.structs.asdict(total)
     fields["members"] = tuple(Member(_nodes(m, 0), m.score) for m in total.members)
     fields["cutoff"] = total.cutoff and Cutoff(total.cutoff.score, total.cutoff.value)
-    return Ensemble(**fields)
+    if (training := fields.pop("training")) is None:
+        return Ensemble(**fields)
+    return Scorecard(**fields, labels=_node(training, len(head.classes)).stats)
 
 
 def _nodes(stored: _Nodes, n_classes: int) -> tuple[Node, ...]:

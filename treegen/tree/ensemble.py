@@ -21,7 +21,7 @@ from treegen.tree.nodes import Leaf, Member, Node
 from treegen.tree.outputs import Answers, Output
 from treegen.tree.predictor import Label, Origin, Predictor
 from treegen.tree.simplify import simplify
-from treegen.tree.statistics import Moments
+from treegen.tree.statistics import Moments, Stats
 from treegen.wording import counted
 
 # Masks may take this many words in memory.
@@ -67,11 +67,11 @@ class Ensemble(Predictor):
     unseen = "fallback"
 
     @property
-    def training(self) -> None:
+    def training(self) -> Stats | None:
         return None
 
     @property
-    def for_labels(self) -> "Ensemble":
+    def for_labels(self) -> Self:
         return self
 
     @property
@@ -81,6 +81,10 @@ class Ensemble(Predictor):
     @cached_property
     def n_leaves(self) -> int:
         return sum(len(member.values) for member in self.members)
+
+    @property
+    def n_tests(self) -> int:
+        return self.n_leaves - len(self.members)
 
     @property
     def width(self) -> int:
@@ -161,7 +165,7 @@ class Ensemble(Predictor):
 
     def require_segments(self, purpose: str) -> NoReturn:
         raise TreegenError(
-            f"{purpose} is for a single tree, and this is an ensemble of {self.size}. "
+            f"{purpose} is for a single tree, and this {self.noun} has {self.size}. "
             "`treegen show --member N` shows one of them."
         )
 
@@ -235,7 +239,7 @@ class Ensemble(Predictor):
         return scores
 
     def __repr__(self) -> str:
-        return f"<Ensemble for {self.label!r}: {self.size}>"
+        return f"<{type(self).__name__} for {self.label!r}: {self.size}>"
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,15 @@ class Tree(Predictor):
         return _NodeAnswers(self)
 
     @property
+    def trees(self) -> tuple["Tree"]:
+        """As for an ensemble."""
+        return (self,)
+
+    @property
+    def n_tests(self) -> int:
+        return self.n_leaves - 1
+
+    @property
     def n_scores(self) -> int:
         return 0
 
@@ -207,7 +216,7 @@ def fitted_tree(model: Any) -> Any:
     """The tree of one of treegen's estimators. Anything else is returned as it is."""
     if not hasattr(type(model), "fit"):
         return model
-    if isinstance(tree := getattr(model, "tree_", None), Tree):
+    if isinstance(tree := getattr(model, "tree_", None), Predictor):
         return tree
     raise TreegenError(
         f"This {type(model).__name__} holds no tree of treegen's. Call its fit first "

@@ -74,6 +74,11 @@ class Predictor(ABC):
 
     @property
     @abstractmethod
+    def n_tests(self) -> int:
+        """The splits in all of its trees. One in k ways counts as k - 1."""
+
+    @property
+    @abstractmethod
     def n_scores(self) -> int:
         """The raw scores that it adds up before it answers."""
 

@@ -22,7 +22,7 @@ from treegen.tree.per_class import (
     held,
 )
 from treegen.tree.predictor import Origin
-from treegen.tree.statistics import ClassCounts
+from treegen.tree.statistics import ClassCounts, Stats
 from treegen.tree.validation import validate
 from treegen.wording import to_json
 
@@ -46,10 +46,10 @@ def load(path: FilePath) -> Model:
     return loads(data, str(path))
 
 
-def as_tree(source: Model | FilePath) -> Tree:
+def as_tree(source: Model | FilePath, purpose: str = "This comparison") -> Tree:
     tree = load(source) if isinstance(source, str | PathLike) else fitted_tree(source)
     if isinstance(tree, Ensemble):
-        tree.require_segments("This comparison")
+        tree.require_segments(purpose)
     if not isinstance(tree, Tree):
         raise TreegenError(f"Give a tree or its file, not a {type(source).__name__}.")
     return tree
@@ -93,6 +93,8 @@ def dumps(model: Model) -> str:
         return to_json(head | lists | {"nodes": list(map(_node_fields, model.nodes))})
     head |= {name: getattr(model, name) for name in _OF_THE_SUM}
     head["cutoff"] = model.cutoff and model.cutoff._asdict()
+    if model.training:
+        head["training"] = _stats_fields(model.training)
     lists["members"] = [
         {"score": member.score, "nodes": list(map(_node_fields, member.nodes))}
         for member in model.members
@@ -135,13 +137,18 @@ def _changed_fields(record: Any, default: Any, *always: str) -> dict[str, Any]:
     return {k: v for k, v in asdict(record).items() if k in always or v != usual[k]}
 
 
+def _stats_fields(stats: Stats) -> dict[str, Any]:
+    if isinstance(stats, ClassCounts):
+        return {"weights": _per_class_field(stats.weights, _shortest)}
+    return {
+        "rows": _shortest(stats.rows),
+        "mean": stats.mean,
+        "variance": stats.variance,
+    }
+
+
 def _node_fields(node: Node) -> dict[str, Any]:
-    stats: dict[str, Any]
-    if isinstance(node.stats, ClassCounts):
-        stats = {"weights": _per_class_field(node.stats.weights, _shortest)}
-    else:
-        rows, mean, variance = node.stats.rows, node.stats.mean, node.stats.variance
-        stats = {"rows": _shortest(rows), "mean": mean, "variance": variance}
+    stats = _stats_fields(node.stats)
     if isinstance(node, Leaf):
         if isinstance(node.answer, NumberAnswer):
             return {"values": node.answer.values, **stats}

@@ -60,7 +60,11 @@ def _check_ensemble(model: Ensemble) -> None:
     )
     splits = (n for m in members for n in m.nodes if not isinstance(n, Leaf))
     _need(all(len(s.children) == 2 for s in splits), "a split is not in two")
-    _need(all(c.kind is not Kind.DATE for c in model.columns), "it tests a date")
+    if model.training is None:
+        _need(all(c.kind is not Kind.DATE for c in model.columns), "it tests a date")
+    else:
+        is_sound = count == 1 and _are_sound(model.training, n_classes)
+        _need(is_sound, "its training rows do not suit it")
     factors = (model.scale, model.divisor, model.slope)
     _need(
         model.precision in (32, 64)

@@ -14,8 +14,10 @@ from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree, fitted_tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.predictor import Label
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.simplify import simplify, whole
 from treegen.views import text
+from treegen.views.card import card_csv, card_text
 from treegen.views.formats import choose_format
 from treegen.views.outline import outline, view_note
 from treegen.views.summary import member_tree, summary
@@ -47,6 +49,13 @@ def show(
     format = choose_format(format, output)
     check_options(format, depth, dialect)
     tree = fitted_tree(tree)
+    if isinstance(tree, Scorecard) and member is None:
+        if format not in ("text", "csv") or depth is not None:
+            tree.require_segments("Any view but the whole card, as text or CSV,")
+        card = decide(tree, threshold, recall, positive)
+        return _delivered(
+            card_csv(card) if format == "csv" else card_text(card, title), output
+        )
     if isinstance(tree, Ensemble) and member is None:
         if format != "text" or depth is not None or proba:
             tree.require_segments("Any view but the summary")

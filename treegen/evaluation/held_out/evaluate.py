@@ -21,7 +21,7 @@ from treegen.evaluation.tallying.sources import (
 from treegen.importers.loading import is_model_file, open_model
 from treegen.learn.compact.binned import Memo
 from treegen.learn.examples import check_task
-from treegen.learn.fitting import Progress, fit
+from treegen.learn.fitting import Progress, fit_model
 from treegen.learn.monotone import check_monotone
 from treegen.learn.options import LearningOptions
 from treegen.parallel import parallel_map
@@ -79,6 +79,11 @@ def evaluate(
         method = f"A saved {model.noun}, on a test table"
         return Evaluation(method, [require_labels(tally)], named)
 
+    if sizes and learning.algorithm == "scorecard":
+        raise TreegenError(
+            f"{option('sizes', True)} is for trees. Compare scorecards with "
+            f"{option('max_tests')}."
+        )
     own, reading = reading_for_each(source, test, reading)
     examples = read_examples(source, learning, own, order_by)
     on_note("\n".join(examples.notes))
@@ -100,11 +105,11 @@ def evaluate(
         if dealt is not None:
             tallies = _hold_out(dealt, options, progress, memos)
             return Evaluation(dealt.method + note, tallies, named)
-        tree = fit(examples, options, progress, memos[0])
+        model = fit_model(examples, options, progress, memos[0])
         tally = require_labels(
-            tally_table(tree, test, reading, tree.label, options.weighing)
+            tally_table(model, test, reading, model.label, options.weighing)
         )
-        return Evaluation(f"One tree{note}, on a test table", [tally], named)
+        return Evaluation(f"One {model.noun}{note}, on a test table", [tally], named)
 
     if not sizes:
         return trial(learning, on_progress)
@@ -151,9 +156,9 @@ def _hold_out(
                 progress(sum(done) / len(done))
 
         training, tested = dealt.rows(fold)
-        tree = fit(examples.take(training), options, advance, memos[fold])
+        model = fit_model(examples.take(training), options, advance, memos[fold])
         advance(1.0)
-        return tally_examples(tree, examples.take(tested))
+        return tally_examples(model, examples.take(tested))
 
     small = len(examples) * len(examples.columns) <= _MOST_CELLS_SIDE_BY_SIDE
     return parallel_map(tally, range(dealt.n_trees), worthwhile=small)

@@ -52,7 +52,9 @@ def capitalised(text: str) -> str:
 
 
 def _summary(result: Figures) -> str:
-    each = f", the mean of {result.n_trees:,} trees" * (result.n_trees > 1)
+    each = f", the mean of {result.n_trees:,} {result.model.noun}s" * (
+        result.n_trees > 1
+    )
     tested = result.tested
     weighing = f", weighing {amount(tested.weight)}" * (
         amount(tested.weight) != amount(tested.rows)
@@ -97,7 +99,7 @@ def _errors(result: Figures) -> str:
     table = [(name, *(rounded(x, 4) for x in pair)) for name, pair in errors.items()]
     explained = ("R²", figure(result.r2), figure(residuals.baseline_r2))
     return (
-        aligned([("", "Tree", "Baseline"), *table, explained])
+        aligned([("", result.model.noun.capitalize(), "Baseline"), *table, explained])
         + "The baseline always gives the mean of the "
         + f"{'training' if result.model.training else 'test'} rows.\n"
     )
@@ -132,7 +134,7 @@ def _probabilities(result: Figures) -> str:
         )
     if result.abstained:
         notes.append("Rows with no answer have no probability, and are left out here.")
-    heading = ("Probabilities", "Tree", "Baseline", "")
+    heading = ("Probabilities", result.model.noun.capitalize(), "Baseline", "")
     return aligned([heading, *rows], (0, 3)) + "".join(f"{note}\n" for note in notes)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.columns.names import list_names
 from treegen.errors import TreegenError
-from treegen.learn.fitting import route_examples
+from treegen.learn.fitting import arrays_for
 from treegen.tables.examples import Examples
 from treegen.tables.locations import in_engine
 from treegen.tables.roles.labels import is_labelled
@@ -22,13 +22,17 @@ if TYPE_CHECKING:
     from treegen.evaluation.tallying.in_engine import TreeInEngine
 
 
-def tally_examples(tree: Tree, examples: Examples) -> Tally:
-    """The rows are from the table that the tree learned from."""
-    answered = tree.answers, route_examples(tree, examples)
+def tally_examples(model: Model, examples: Examples) -> Tally:
+    """The rows are from the table that the model learned from."""
+    answered = model.answer(arrays_for(model, examples), len(examples))
     labels, weights = examples.labels, examples.row_weights
-    if tree.classes:
-        return Tally.of_classes(tree, answered, examples.classes, labels, weights)
-    return Tally.of_numbers(tree, answered, labels, weights)
+    if not model.classes:
+        return Tally.of_numbers(model, answered, labels, weights)
+    # A scorecard leaves out the classes that no training row has.
+    classes = tuple(dict.fromkeys(model.classes + examples.classes))
+    position = {label: at for at, label in enumerate(classes)}
+    labels = np.take([position[label] for label in examples.classes], labels)
+    return Tally.of_classes(model, answered, classes, labels, weights)
 
 
 def tally_table(

@@ -1,11 +1,13 @@
 """Columns coded as a few hundred bins each, so that a node's cost follows its rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from treegen.columns.arrays import Array, Floats
+from treegen.columns.schema import Column
 from treegen.learn import settings
 from treegen.learn.examples import weight_of_a_row
 from treegen.learn.kernels import jit
@@ -28,9 +30,16 @@ class Bins:
 
 
 def bin_columns(
-    examples: Examples, strata: Array, *, pool_rare: bool
+    examples: Examples,
+    strata: Array,
+    *,
+    pool_rare: bool,
+    edges_of: Callable[[Column, Floats], Floats] | None = None,
 ) -> tuple[BinnedColumns, list[Bins]]:
-    """`strata` is the label of each row. Each stratum gets edges around its range."""
+    """`strata` is the label of each row. Each stratum gets edges around its range.
+
+    If given, `edges_of` chooses the edges of each column of numbers or dates instead.
+    """
     codes = np.empty((len(examples.columns), len(strata)), np.uint16)
     sample = _sample(strata)
     labels = strata[sample]
@@ -50,7 +59,10 @@ def bin_columns(
             codes[at] = np.append(bins.value_codes, 0).astype(np.uint16)[array]
             return bins, bins.value_codes.max(initial=0) + 1
         array = np.ascontiguousarray(array)
-        bins = _number_bins(array[sample], members, whole=len(labels) == len(array))
+        if edges_of:
+            bins = Bins(edges_of(column, array), exact=False)
+        else:
+            bins = _number_bins(array[sample], members, whole=len(labels) == len(array))
         place_in_bins(array, bins.edges, codes[at])
         return bins, len(bins.edges) + 1
 

@@ -62,7 +62,7 @@ def _synthetic_rows(
     data: BinnedExamples, objective: LogLoss | SquaredError, n_new: int
 ) -> tuple[Array, Rows]:
     random = np.random.default_rng(0)
-    codes = _recombine(data, n_new, random)
+    codes = recombine(data, n_new, random, settings.OWN_CLASS_SHARE)
     scores = boosted_scores(data, objective, codes, random)
     if isinstance(objective, LogLoss):
         return codes, _votes(objective.shares(scores), random)
@@ -83,7 +83,12 @@ def _votes(shares: Floats, random: np.random.Generator) -> Rows:
     return Rows(ids, labels, votes[ids, labels])
 
 
-def _recombine(data: BinnedExamples, n_new: int, random: np.random.Generator) -> Array:
+def recombine(
+    data: BinnedExamples,
+    n_new: int,
+    random: np.random.Generator,
+    own_class_share: float,
+) -> Array:
     """Copies of real rows, with some cells taken from other rows."""
     reached = np.cumsum(data.rows.weights)
     models = reached.searchsorted((np.arange(n_new) + 0.5) * (reached[-1] / n_new))
@@ -96,8 +101,6 @@ def _recombine(data: BinnedExamples, n_new: int, random: np.random.Generator) ->
     classes = labels[models[rows]]
     alike = by_class[np.cumsum(sizes)[classes] - 1 - random.integers(sizes[classes])]
     anyone = models[random.integers(n_new, size=len(rows))]
-    donors = np.where(
-        random.random(len(rows)) < settings.OWN_CLASS_SHARE, alike, anyone
-    )
+    donors = np.where(random.random(len(rows)) < own_class_share, alike, anyone)
     codes[columns, rows] = data.binned.codes[columns, donors]
     return codes
