@@ -17,7 +17,7 @@ from treegen.errors import TreegenError
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Model
-from treegen.tree.model import Tree, fitted_tree
+from treegen.tree.model import Tree, fitted_model
 from treegen.tree.nodes import Leaf
 from treegen.tree.predictor import Label
 from treegen.tree.statistics import ClassCounts
@@ -47,7 +47,7 @@ def generate(
 
     The keywords are the code options of the command line.
     """
-    model = fitted_tree(tree)
+    model = fitted_model(tree)
     if not isinstance(model, Model):
         raise TreegenError(
             f"generate takes a tree, not a {type(tree).__name__}. "

@@ -62,12 +62,12 @@ def command(
             f"A terminal cannot show a .{format} file. Name one with -o."
         )
     protect_inputs(output, source)
-    tree = sources.load_or_learn(source, values)
+    model = sources.load_or_learn(source, values)
     wanted: dict[str, Any] = {"title": title, "depth": depth, "dialect": dialect}
     with warnings.catch_warnings(record=True) as notes:
         deliver(
             show(
-                tree,
+                model,
                 format=format,
                 merge=not no_merge,
                 proba=proba,
@@ -78,5 +78,5 @@ def command(
         )
     for note in notes:
         say(str(note.message))
-    if format == "csv" and isinstance(tree, Tree) and (routes := routes_note(tree)):
+    if format == "csv" and isinstance(model, Tree) and (routes := routes_note(model)):
         say(routes)

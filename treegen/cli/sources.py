@@ -30,11 +30,11 @@ def load(path: str, values: Mapping[str, Any]) -> "Model":
     from treegen.tree.model import Tree
 
     deciding = options.deciding.given(values)
-    tree = decide(open_model(path, values), **deciding)
+    model = decide(open_model(path, values), **deciding)
     labels = deciding.get("threshold") or deciding.get("recall")
-    if labels and isinstance(tree, Tree):
-        say(describe_decision(tree, list(labels)))
-    return tree
+    if labels and isinstance(model, Tree):
+        say(describe_decision(model, list(labels)))
+    return model
 
 
 def open_model(path: str, values: Mapping[str, Any]) -> "Model":

@@ -212,8 +212,8 @@ class _NodeAnswers(Answers):
         return parts[0], [0] * len(parts)
 
 
-def fitted_tree(model: Any) -> Any:
-    """The tree of one of treegen's estimators. Anything else is returned as it is."""
+def fitted_model(model: Any) -> Any:
+    """The model in one of treegen's estimators. Anything else is returned as it is."""
     if not hasattr(type(model), "fit"):
         return model
     if isinstance(tree := getattr(model, "tree_", None), Predictor):

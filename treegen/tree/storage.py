@@ -14,7 +14,7 @@ from treegen.files import FilePath, write_text
 from treegen.tree.answers import NumberAnswer
 from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.migrations import migrate
-from treegen.tree.model import Tree, fitted_tree
+from treegen.tree.model import Tree, fitted_model
 from treegen.tree.nodes import CategorySplit, Leaf, Node
 from treegen.tree.per_class import (
     PerClass,
@@ -47,7 +47,7 @@ def load(path: FilePath) -> Model:
 
 
 def as_tree(source: Model | FilePath, purpose: str = "This comparison") -> Tree:
-    tree = load(source) if isinstance(source, str | PathLike) else fitted_tree(source)
+    tree = load(source) if isinstance(source, str | PathLike) else fitted_model(source)
     if isinstance(tree, Ensemble):
         tree.require_segments(purpose)
     if not isinstance(tree, Tree):

@@ -11,7 +11,7 @@ from treegen.files import FilePath, replacing
 from treegen.tree.answers import without_probabilities
 from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Ensemble, Model
-from treegen.tree.model import Tree, fitted_tree
+from treegen.tree.model import Tree, fitted_model
 from treegen.tree.nodes import Leaf
 from treegen.tree.predictor import Label
 from treegen.tree.scorecard import Scorecard
@@ -48,37 +48,26 @@ def show(
     """
     format = choose_format(format, output)
     check_options(format, depth, dialect)
-    tree = fitted_tree(tree)
-    if isinstance(tree, Scorecard) and member is None:
-        if format not in ("text", "csv") or depth is not None:
-            tree.require_segments("Any view but the whole card, as text or CSV,")
-        card = decide(tree, threshold, recall, positive)
-        return _delivered(
-            card_csv(card) if format == "csv" else card_text(card, title), output
-        )
-    if isinstance(tree, Ensemble) and member is None:
-        if format != "text" or depth is not None or proba:
-            tree.require_segments("Any view but the summary")
-        return _delivered(
-            summary(decide(tree, threshold, recall, positive), title), output
-        )
-    if isinstance(tree, Ensemble):
-        tree = member_tree(tree, member)
-    elif member is not None:
-        raise TreegenError(
-            f"{option('member')} is for an ensemble, and this is a single tree."
-        )
-    if not isinstance(tree, Tree):
+    model = fitted_model(tree)
+    if not isinstance(model, Model):
         raise TreegenError(
             "`show` takes a tree, from `treegen.train` or `treegen.load`."
         )
     title = "".join(letter if letter.isprintable() else " " for letter in title)
+    model = decide(model, threshold, recall, positive)
+    if isinstance(model, Tree):
+        if member is not None:
+            raise TreegenError(
+                f"{option('member')} is for an ensemble, and this is a single tree."
+            )
+        tree = model
+    elif member is None:
+        return _delivered(_whole_ensemble(model, format, title, depth, proba), output)
+    else:
+        tree = member_tree(model, member)
     if proba:
         tree.require_classes(option("proba", True))
-    tree, key = (
-        decide(tree, threshold, recall, positive),
-        whole if proba else without_probabilities,
-    )
+    key = whole if proba else without_probabilities
     shown = (
         simplify(tree, key)
         if merge
@@ -100,6 +89,17 @@ def show(
         writers = {"text": text.indented, "mermaid": text.mermaid, "dot": text.dot}
         view = writers[format](shown, title, note, depth)
     return _delivered(view, output)
+
+
+def _whole_ensemble(
+    model: Ensemble, format: str, title: str, depth: int | None, proba: bool
+) -> str:
+    formats = ("text", "csv") if isinstance(model, Scorecard) else ("text",)
+    if format not in formats or depth is not None or proba:
+        model.require_segments("This view")
+    if not isinstance(model, Scorecard):
+        return summary(model, title)
+    return card_csv(model) if format == "csv" else card_text(model, title)
 
 
 def _delivered(view: str | bytes, output: FilePath | None) -> Any:

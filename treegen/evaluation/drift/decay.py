@@ -1,6 +1,6 @@
 """Whether a tree's answers still fit the labels of new rows.
 
-Each figure is a fault only if it moved far, and also by more than chance allows.
+A measure is at fault only if it moved far, and also by more than chance allows.
 """
 
 import math
@@ -36,7 +36,7 @@ _LEAD_TO_KEEP = 0.8
 _OPTIMISM = 1.0
 
 
-class Figure(NamedTuple):
+class Check(NamedTuple):
     """A measure of the new rows, beside what training leads one to expect."""
 
     name: str
@@ -58,16 +58,16 @@ _FITS_WORSE = "the answers fit it clearly worse than in training"
 _RANKS_WORSE = "the answers rank the rows clearly worse than in training"
 
 
-def figures_of(tree: Tree, tally: Tally) -> list[Figure]:
+def checks_of(tree: Tree, tally: Tally) -> list[Check]:
     if tree.classes:
         found = [_accuracy(tree, tally), _rate(tree, tally), _auc(tree, tally)]
     else:
         numbers = _Numbers(tree, tally)
         found = [numbers.rmse(), numbers.mean(), numbers.correlation()]
-    return [figure for figure in found if figure]
+    return [check for check in found if check]
 
 
-def _accuracy(tree: Tree, tally: Tally) -> Figure:
+def _accuracy(tree: Tree, tally: Tally) -> Check:
     z = math.sqrt(_DOUBTFUL_ROWS)
     total = tree.nodes[0].stats.rows or 1
     pairs = [(hits, n) for hits, n in leaf_hits(tree) if n]
@@ -76,10 +76,10 @@ def _accuracy(tree: Tree, tally: Tally) -> Figure:
     fell = now < least and shares.effect(before, now) >= shares.FAR
     fault = _FITS_WORSE if fell and _beyond_chance(tree, tally, least, now) else ""
     words = f"Accuracy is {percent(now)}, against {percent(before)} in training"
-    return Figure("accuracy", now, before, words, fault)
+    return Check("accuracy", now, before, words, fault)
 
 
-def _rate(tree: Tree, tally: Tally) -> Figure:
+def _rate(tree: Tree, tally: Tally) -> Check:
     """The share of the positive class, or of another whose share is at fault."""
     rows = tally.sums.sums()
     reached = np.flatnonzero(rows)
@@ -103,10 +103,10 @@ def _rate(tree: Tree, tally: Tally) -> Figure:
         f"{percent(now)} of the rows are {name}, against {percent(before)} predicted"
     )
     fault = f"the probabilities of {name} are too {'low' if now > before else 'high'}"
-    return Figure("rate", now, before, words, fault * is_off(label), "predicted")
+    return Check("rate", now, before, words, fault * is_off(label), "predicted")
 
 
-def _auc(tree: Tree, tally: Tally) -> Figure | None:
+def _auc(tree: Tree, tally: Tally) -> Check | None:
     """Of the positive class against the rest. None unless the rows have both."""
     label = _positive(tree)
     (new,) = Scores([tally], label).ranked(label)
@@ -123,11 +123,11 @@ def _auc(tree: Tree, tally: Tally) -> Figure | None:
     least = _least_lead(tree, 2 * old.auc - 1, old.smaller_share)
     words = f"AUC is {new.auc:.3f}, against {old.auc:.3f} in training"
     fault = _RANKS_WORSE if 2 * highest - 1 < least else ""
-    return Figure("auc", new.auc, old.auc, words, fault)
+    return Check("auc", new.auc, old.auc, words, fault)
 
 
 class _Numbers:
-    """The figures of a regression tree."""
+    """The checks of a regression tree."""
 
     def __init__(self, tree: Tree, tally: Tally) -> None:
         self.tree, self.new = tree, Residuals([tally])
@@ -156,19 +156,19 @@ class _Numbers:
             1 / tally.size.effective_rows + 1 / max(self.tree.origin.rows, 1)
         )
 
-    def rmse(self) -> Figure:
+    def rmse(self) -> Check:
         rmse, mae = self.new.rmse.value, self.new.mae
         words = f"RMSE is {rounded(rmse, 4)}"
         if not self.is_known:
-            return Figure("rmse", rmse, None, words, "")
+            return Check("rmse", rmse, None, words, "")
         words += f", against {rounded(self.old_rmse, 4)} in training"
         # One outlier can double the RMSE of new rows. Their MAE is steadier, and is
         # below the RMSE for any errors.
         spread = max(math.sqrt(max(rmse**2 - mae**2, 0)), self.most_rmse)
         fault = _FITS_WORSE if mae - self.reach * spread > self.most_rmse else ""
-        return Figure("rmse", rmse, self.old_rmse, words, fault)
+        return Check("rmse", rmse, self.old_rmse, words, fault)
 
-    def mean(self) -> Figure:
+    def mean(self) -> Check:
         now, predicted = (
             float(np.average(values, weights=self.new.weights))
             for values in (self.new.actual, self.new.predicted)
@@ -184,9 +184,9 @@ class _Numbers:
             "predicted"
         )
         fault *= self.is_known and is_far and gap > self.reach * spread
-        return Figure("mean", now, predicted, words, fault, "predicted")
+        return Check("mean", now, predicted, words, fault, "predicted")
 
-    def correlation(self) -> Figure | None:
+    def correlation(self) -> Check | None:
         """Between answers and labels. None unless both vary."""
         new, before = self.new, self.old_correlation
         now = _correlation(new.predicted, new.actual, new.deviations**2, new.weights)
@@ -205,7 +205,7 @@ class _Numbers:
             f"The answers' correlation with the labels is {now:.3f}, against "
             f"{before:.3f} in training"
         )
-        return Figure("correlation", now, before, words, _RANKS_WORSE if fell else "")
+        return Check("correlation", now, before, words, _RANKS_WORSE if fell else "")
 
 
 def _correlation(

@@ -10,7 +10,7 @@ from treegen.advice import option
 from treegen.columns.arrays import Floats
 from treegen.columns.names import has_name
 from treegen.errors import TreegenError
-from treegen.evaluation.drift.decay import Figure, figures_of
+from treegen.evaluation.drift.decay import Check, checks_of
 from treegen.evaluation.drift.shifts import Shift, find_shifts, is_weighted
 from treegen.evaluation.tallying.sources import engine_for, tally_batch
 from treegen.files import FilePath
@@ -37,7 +37,7 @@ class Drift:
     columns: list[dict[str, Any]]
     segments: list[dict[str, Any]]
     # Empty where no row has a label.
-    figures: list[Figure]
+    checks: list[Check]
     notes: list[str]
 
     @property
@@ -50,11 +50,11 @@ class Drift:
 
     def as_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        del fields["figures"]
+        del fields["checks"]
         verdict: dict[str, Any] = {"drifted": self.drifted, "at_fault": self.at_fault}
-        for figure in self.figures:
-            verdict[figure.name] = figure.now
-            verdict[f"{figure.expected_from}_{figure.name}"] = figure.expected
+        for check in self.checks:
+            verdict[check.name] = check.now
+            verdict[f"{check.expected_from}_{check.name}"] = check.expected
         return verdict | fields
 
     def __repr__(self) -> str:
@@ -64,7 +64,7 @@ class Drift:
         ]
         lines += [f"  {shift}" for shift in self.shifts]
         lines.append(self._answers())
-        lines += [f"{figure.words}." for figure in self.figures]
+        lines += [f"{check.words}." for check in self.checks]
         parts = [
             "\n".join([*lines, *self.notes, ""]),
             self._columns(),
@@ -150,10 +150,10 @@ def drift(
     if any(column.blank_share is None for column in tree.columns):
         notes.append("The tree does not record its training rows' blanks.")
     shifts = find_shifts(tree, tally, by_split=comparable)
-    figures = figures_of(tree, labelled) if labelled and labelled.size.weight else []
+    checks = checks_of(tree, labelled) if labelled and labelled.size.weight else []
     # A column at fault explains the worse answers.
     if comparable and not shifts:
-        shifts = [each.shift(tree.label) for each in figures if each.fault]
+        shifts = [each.shift(tree.label) for each in checks if each.fault]
     columns = [
         {
             "name": column.name,
@@ -169,7 +169,7 @@ def drift(
     ]
     segments = _segments(tree, tally)
     return Drift(
-        tally.size.rows, tree.origin.rows, shifts, columns, segments, figures, notes
+        tally.size.rows, tree.origin.rows, shifts, columns, segments, checks, notes
     )
 
 

@@ -26,7 +26,7 @@ _LEAST_REACH = 0.01
 @dataclass(frozen=True)
 class Shift:
     column: str
-    # Of a column: blanks, unseen or split. Of the label: the name of a `Figure`.
+    # Of a column: blanks, unseen or split. Of the label: the name of a `Check`.
     kind: str
     training: float
     now: float

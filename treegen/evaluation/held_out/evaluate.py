@@ -30,7 +30,7 @@ from treegen.tables.scoring.tally import Tally
 from treegen.training.driver import read_examples
 from treegen.tree.decisions import decide
 from treegen.tree.ensemble import Model
-from treegen.tree.model import fitted_tree
+from treegen.tree.model import fitted_model
 from treegen.tree.predictor import Label
 
 # Folds of a larger table are learned in turn, as each holds a copy of the rows.
@@ -67,7 +67,7 @@ def evaluate(
     learning, reading = LearningOptions.split(options)
     if isinstance(source, str | PathLike) and is_model_file(source):
         source = open_model(source, on_note=on_note)
-    source = fitted_tree(source)
+    source = fitted_model(source)
     if isinstance(source, Model):
         _check_for_saved_tree(test, learning, sizes)
         model = decide(source, learning.threshold, learning.recall, learning.positive)

@@ -16,7 +16,7 @@ from treegen.learn.kernels.rows import BinnedColumns
 from treegen.learn.scorecard import settings
 
 
-class Test(NamedTuple):
+class CodeTest(NamedTuple):
     column: int
     # By code: whether a row with it passes. Code 0 is a missing value.
     passes: Array
@@ -25,21 +25,21 @@ class Test(NamedTuple):
         """By row: whether it passes."""
         return np.asarray(self.passes.take(binned.codes[self.column]))
 
-    def opposite(self) -> "Test":
-        return Test(self.column, ~self.passes)
+    def opposite(self) -> "CodeTest":
+        return CodeTest(self.column, ~self.passes)
 
 
 @dataclass(eq=False)
 class Bin:
     # A row of the bin passes all of these. In a block on one column there is one.
-    tests: tuple[Test, ...]
+    tests: tuple[CodeTest, ...]
     # By row: whether it is in the bin.
     holds: Array
     points: float = 0.0
 
 
 @dataclass(eq=False)
-class Block:
+class CardBlock:
     # None for an interaction.
     column: int | None
     bins: list[Bin] = field(default_factory=list)
@@ -53,13 +53,13 @@ class Block:
         """How many times the price of a test each of its own must gain."""
         return settings.INTERACTION_COST if self.column is None else 1.0
 
-    def split(self, parent: Bin, test: Test, passing: Array) -> None:
+    def split(self, parent: Bin, test: CodeTest, passing: Array) -> None:
         """`passing` says which of all rows pass the test."""
         children = []
         for own, rows in ((test.opposite(), ~passing), (test, passing)):
             tests = (*parent.tests, own)
             if self.column is not None:
-                tests = (Test(self.column, parent.tests[0].passes & own.passes),)
+                tests = (CodeTest(self.column, parent.tests[0].passes & own.passes),)
             children.append(Bin(tests, parent.holds & rows, parent.points))
         at = self.bins.index(parent)
         self.bins[at : at + 1] = children
@@ -88,7 +88,7 @@ class Block:
             first.tests = first.tests[:-1]
         else:
             passes = first.tests[0].passes | second.tests[0].passes
-            first.tests = (Test(self.column, passes),)
+            first.tests = (CodeTest(self.column, passes),)
             self.bins.sort(key=lowest_code)
 
 

@@ -9,13 +9,13 @@ from treegen.learn.kernels.partition import goes_right
 from treegen.learn.kernels.rows import LEVELS, BinnedColumns, Rows, Spans
 from treegen.learn.kernels.splits import VARIANCE, Criterion, find_splits
 from treegen.learn.scorecard import settings
-from treegen.learn.scorecard.blocks import Bin, Block, Test
+from treegen.learn.scorecard.blocks import Bin, CardBlock, CodeTest
 
 
 class Candidate(NamedTuple):
-    block: Block
+    block: CardBlock
     parent: Bin
-    test: Test
+    test: CodeTest
     # In tests, with a surcharge for a set of categories or an interaction.
     cost: float
     # For each test of that cost, if no other points changed.
@@ -43,13 +43,13 @@ class Finder:
             scale=2 * reach**2,
         )
 
-    def in_columns(self, blocks: list[Block]) -> list[Candidate]:
+    def in_columns(self, blocks: list[CardBlock]) -> list[Candidate]:
         """Cuts of the bins of blocks on one column, by that column."""
         places = [(block, own) for block in blocks for own in block.bins]
         return self._best(places, np.array([[b.column] for b, _ in places]), 0, 1.0)
 
     def interactions(
-        self, blocks: list[Block], columns: list[int], *, are_new: bool
+        self, blocks: list[CardBlock], columns: list[int], *, are_new: bool
     ) -> list[Candidate]:
         """Cuts by any of `columns`. A new block's own first test adds to their cost."""
         places = [
@@ -68,7 +68,11 @@ class Finder:
         ]
 
     def _best(
-        self, places: list[tuple[Block, Bin]], columns: Array, extra: int, factor: float
+        self,
+        places: list[tuple[CardBlock, Bin]],
+        columns: Array,
+        extra: int,
+        factor: float,
     ) -> list[Candidate]:
         if not places:
             return []
@@ -83,15 +87,15 @@ class Finder:
             n_codes, cost = int(self.binned.n_codes[column]), 1.0 + extra
             if not self.binned.ordered[column]:
                 cost += settings.CATEGORY_COST * max(n_codes - 3, 0)
-            test = Test(column, goes_right(splits.bits[at])[:n_codes])
+            test = CodeTest(column, goes_right(splits.bits[at])[:n_codes])
             gain = float(splits.gain[at]) / (cost * factor)
             found.append(Candidate(*places[at], test, cost * factor, gain))
         return found
 
 
 def seeds(
-    blocks: list[Block], binned: BinnedColumns, random: np.random.Generator
-) -> list[Block]:
+    blocks: list[CardBlock], binned: BinnedColumns, random: np.random.Generator
+) -> list[CardBlock]:
     """New interactions of one test each, at cuts of these blocks on one column.
 
     They are drawn at random, so that each round tries others, but mostly at the cuts
@@ -116,8 +120,10 @@ def seeds(
         : settings.SEEDS
     ]:
         tests = [own.tests[0] for own in cuts[at]]
-        test = Test(tests[0].column, np.any([each.passes for each in tests], axis=0))
-        block = Block(None, [Bin((), np.ones(binned.codes.shape[1], bool))])
+        test = CodeTest(
+            tests[0].column, np.any([each.passes for each in tests], axis=0)
+        )
+        block = CardBlock(None, [Bin((), np.ones(binned.codes.shape[1], bool))])
         block.split(block.bins[0], test, test.rows(binned))
         new.append(block)
     return new

@@ -40,8 +40,8 @@ def round_edges(column: Column, values: Floats) -> Floats:
 
 def _roundest(column: Column, low: float, high: float) -> float:
     """The `t` with the fewest digits for which `low <= t < high`."""
-    is_plain = column.kind is Kind.NUMBER and not column.number_format.time
-    if is_plain and math.isfinite(high - low):
+    is_number = column.kind is Kind.NUMBER and not column.number_format.time
+    if is_number and math.isfinite(high - low):
         if low <= 0 < high:
             return 0.0
         for digits in range(17):

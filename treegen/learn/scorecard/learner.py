@@ -17,7 +17,7 @@ from treegen.learn.monotone import directions_of
 from treegen.learn.objective import LogLoss
 from treegen.learn.options import LearningOptions
 from treegen.learn.scorecard import settings
-from treegen.learn.scorecard.blocks import Block
+from treegen.learn.scorecard.blocks import CardBlock
 from treegen.learn.scorecard.counting import counted_card
 from treegen.learn.scorecard.edges import round_edges
 from treegen.learn.scorecard.fit import Fit
@@ -189,7 +189,7 @@ def _unknown_of_a_row(fit: Fit) -> float:
     return max(found) or float(np.ptp(fit.targets.values)) / 1000
 
 
-def _merge_equal_bins(block: Block, search: Search) -> None:
+def _merge_equal_bins(block: CardBlock, search: Search) -> None:
     while equal := [
         pair
         for pair in block.mergeable(search.binned.ordered)

@@ -7,13 +7,13 @@ import numpy as np
 
 from treegen.columns.arrays import Array
 from treegen.learn.compact.bins import Bins
-from treegen.learn.scorecard.blocks import Bin, Block, Test, lowest_code
+from treegen.learn.scorecard.blocks import Bin, CardBlock, CodeTest, lowest_code
 from treegen.tree.answers import NumberAnswer
 from treegen.tree.draft import Draft
 from treegen.tree.statistics import Moments
 
 
-def as_draft(block: Block, bins: Sequence[Bins], has_blanks: Array) -> Draft:
+def as_draft(block: CardBlock, bins: Sequence[Bins], has_blanks: Array) -> Draft:
     """`has_blanks` says, by column, whether training had a missing value in it."""
     if block.column is None:
         return _interaction(block.bins, 0, bins, has_blanks)
@@ -23,7 +23,7 @@ def as_draft(block: Block, bins: Sequence[Bins], has_blanks: Array) -> Draft:
     if not has_blanks[column]:
         for own in remaining:
             passes = np.append(own is neutral, own.tests[0].passes[1:])
-            own.tests = (Test(column, passes),)
+            own.tests = (CodeTest(column, passes),)
     if not len(bins[column].edges):
         # The last bin takes every value that no test names.
         rare = bins[column].rare_code
@@ -38,7 +38,9 @@ def as_draft(block: Block, bins: Sequence[Bins], has_blanks: Array) -> Draft:
             first = np.append(
                 first[0], np.arange(1, len(first)) <= first.nonzero()[0][-1]
             )
-        chain = _split(Test(column, first), _leaf(own), chain, bins[column], fallback=1)
+        chain = _split(
+            CodeTest(column, first), _leaf(own), chain, bins[column], fallback=1
+        )
     return chain
 
 
@@ -55,14 +57,14 @@ def _interaction(
     first, second = (_interaction(side, depth + 1, bins, has_blanks) for side in sides)
     rows = [sum(np.count_nonzero(own.holds) for own in side) for side in sides]
     if not has_blanks[test.column]:
-        test = Test(test.column, np.append(rows[0] >= rows[1], test.passes[1:]))
+        test = CodeTest(test.column, np.append(rows[0] >= rows[1], test.passes[1:]))
     rare = bins[test.column].rare_code
     fallback = not test.passes[rare] if rare else rows[1] > rows[0]
     return _split(test, first, second, bins[test.column], fallback=int(fallback))
 
 
 def _split(
-    test: Test, passed: Draft, failed: Draft, bins: Bins, fallback: int
+    test: CodeTest, passed: Draft, failed: Draft, bins: Bins, fallback: int
 ) -> Draft:
     column, passes = test
     if not len(bins.edges):

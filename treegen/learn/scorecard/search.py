@@ -14,7 +14,7 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels.rows import BinnedColumns
 from treegen.learn.scorecard import settings
-from treegen.learn.scorecard.blocks import Bin, Block, Test, lowest_code
+from treegen.learn.scorecard.blocks import Bin, CardBlock, CodeTest, lowest_code
 from treegen.learn.scorecard.candidates import Candidate, Finder, seeds
 from treegen.learn.scorecard.fit import Fit
 
@@ -45,7 +45,9 @@ class Search:
         self.binned, self.fit, self.limits, self.price = binned, fit, limits, price
         everyone = np.ones(binned.codes.shape[1], bool)
         self.blocks = [
-            Block(column, [Bin((Test(column, np.ones(n_codes, bool)),), everyone)])
+            CardBlock(
+                column, [Bin((CodeTest(column, np.ones(n_codes, bool)),), everyone)]
+            )
             for column, n_codes in enumerate(binned.n_codes.tolist())
         ]
         self.random = np.random.default_rng(0)
@@ -55,7 +57,7 @@ class Search:
         return sum(block.n_tests for block in self.blocks)
 
     @property
-    def used(self) -> list[Block]:
+    def used(self) -> list[CardBlock]:
         return [block for block in self.blocks if block.n_tests]
 
     @property
@@ -71,7 +73,7 @@ class Search:
         other = copy.copy(self)
         other.fit = copy.copy(self.fit)
         other.blocks = [
-            Block(block.column, list(map(copy.copy, block.bins)))
+            CardBlock(block.column, list(map(copy.copy, block.bins)))
             for block in self.blocks
         ]
         return other
@@ -134,7 +136,7 @@ class Search:
     def _price(self) -> float:
         return self.price(self.n_tests, self.fit.scores)
 
-    def _mergeable(self) -> list[tuple[Block, Bin, Bin, int]]:
+    def _mergeable(self) -> list[tuple[CardBlock, Bin, Bin, int]]:
         """Pairs of bins, each with the way in which the points must go between them."""
         pairs = []
         for block in self.used:
