@@ -22,6 +22,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.outputs import Answers, Output
 from treegen.tree.rules import node_rules
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.simplify import simplify, whole
 from treegen.wording import counted
 
@@ -197,6 +198,13 @@ class EnsembleProgram(_Program[Ensemble]):
     def is_readable(self) -> bool:
         """Small enough to be written as tests that people read."""
         return self.original.n_leaves * self.original.width <= _READABLE_LEAVES
+
+    @property
+    def is_card(self) -> bool:
+        """Written as one function, in which each block adds its points to the score."""
+        model = self.learned
+        has_one_sum = model.n_scores == 1 and model.precision == 64
+        return isinstance(model, Scorecard) and has_one_sum and self.is_readable
 
     @cached_property
     def model(self) -> Ensemble:

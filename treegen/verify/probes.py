@@ -19,8 +19,9 @@ _LEAVES_TRIED = 40
 _BRANCHES_CONTRASTED = 16
 _DAY = 86400
 _ROWS_PER_BATCH = 100_000
-# Every probe passes through every member, so a large ensemble gets a sample.
-_MEMBERS_PROBED, _PROBES_PER_MEMBER = 40, 500
+# Every probe passes through every member, so a large ensemble gets a sample: about
+# so many members, or more if they have fewer than so many leaves together.
+_MEMBERS_PROBED, _LEAVES_PROBED, _PROBES_PER_MEMBER = 40, 500, 500
 
 
 def probe_rows(trees: Sequence[Tree], columns: Sequence[Column]) -> Iterator[Rows]:
@@ -39,7 +40,10 @@ def ensemble_probes(ensemble: Ensemble) -> Iterator[Rows]:
     """
     row: dict[str, Any] = {column.name: None for column in ensemble.columns}
     rows = []
-    for tree in ensemble.trees[:: math.ceil(len(ensemble.trees) / _MEMBERS_PROBED)]:
+    step = min(
+        len(ensemble.trees) / _MEMBERS_PROBED, ensemble.n_leaves / _LEAVES_PROBED
+    )
+    for tree in ensemble.trees[:: math.ceil(step)]:
         for probe in islice(_probes(tree), _PROBES_PER_MEMBER):
             rows.append(row := row | probe)
     yield Rows.of(ensemble.columns, rows)

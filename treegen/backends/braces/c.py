@@ -15,6 +15,7 @@ from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.names import checked_name, snake_case
 from treegen.backends.lowering.outputs import PublicFunction
 from treegen.backends.lowering.tables import BinnedColumn
+from treegen.backends.program import EnsembleProgram
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.tree.bins import MISSING_BIN
@@ -112,7 +113,8 @@ class C(Language):
 
         label_type, abstention = _ANSWERS[model.prediction_type]
         if program.options.enums:
-            program.learned.require_segments(option("enums", True))
+            if isinstance(program, EnsembleProgram) and not program.is_card:
+                program.learned.require_segments(option("enums", True))
             self.enums = enums = Enums(model, name, self.fields)
             self.field_types |= {c: f"{e.type} " for c, e in enums.columns.items()}
             if model.classes:

@@ -87,8 +87,9 @@ class CSharp(Language):
         return "Set" + pascal_case(words)
 
     def source(self) -> str:
-        # An opening brace has a line of its own.
-        return _OPENING.sub(r"\1\2\3\n\1{", super().source())
+        # Each brace has a line of its own.
+        code = re.sub(r"(?m)^( *)\} else ", r"\1}\n\1else ", super().source())
+        return _OPENING.sub(r"\1\2\3\n\1{", code)
 
 
 emit = CSharp.emit

@@ -4,12 +4,14 @@ templates/braces_ensemble.j2 has the arithmetic once, for every language. Each l
 adds a template for its tables and its public functions.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from treegen.backends.braces.syntax import Result
-from treegen.backends.braces.writer import Writer
+from treegen.backends.braces.syntax import Result, Syntax
+from treegen.backends.braces.writer import Line, Writer
+from treegen.backends.lowering.cards import base_note, blocks
 from treegen.backends.lowering.choices import lower
 from treegen.backends.lowering.conditions import Among, Missing
 from treegen.backends.lowering.formulas import cutoff_note
@@ -44,14 +46,50 @@ def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
     plan = plan_tables(
         program, _WORD_BITS, words_at_once=_WORDS_AT_ONCE, as_flips=as_flips
     )
+    has_one = ensemble.n_scores == 1
     shared = {
         "real": sum_type(ensemble),
         "cutoff_note": cutoff_note(ensemble),
+        # The variable for what the link takes, and how to get that from the raw scores.
+        "raw": "score" if has_one else "scores",
+        "pick": "[0]" if has_one else "",
+        "label_lines": partial(_label_lines, ensemble, writer.language),
         "packed": packed,
         "literals": _literals,
     }
-    form = _tables(ensemble, plan, writer) if plan else _branches(ensemble, writer)
-    return shared | form
+    if plan:
+        return shared | _tables(ensemble, plan, writer)
+    form = _card(ensemble, writer) if program.is_card else _branches(ensemble, writer)
+    return shared | form | {"buffers": [], "tables": [], "lookups": []}
+
+
+def _label_lines(ensemble: Ensemble, language: Syntax, chosen: str) -> list[Line]:
+    """What returns the prediction. With several scores, the call `chosen` gives it."""
+    if ensemble.n_scores > 1:
+        return [Line(0, "", chosen, "")]
+    if not ensemble.classes:
+        return [Line(0, "", language.formulas.linked(ensemble, "score"), "")]
+    test = language.formulas.above_cutoff(ensemble, "score")
+    above, below = (language.literal(ensemble.classes[at]) for at in ensemble.sides)
+    note = cutoff_note(ensemble)
+    if above == "true":
+        return [Line(0, "", test, note)]
+    return [Line(0, test, "", ""), Line(1, "", above, ""), Line(0, "", below, note)]
+
+
+def _card(card: Ensemble, writer: Writer) -> dict[str, Any]:
+    lowered = blocks(card, writer.language.formulas.number, ascii_only=True)
+    return {
+        "form": "card",
+        "base_note": base_note(card, ascii_only=True),
+        "blocks": [
+            (
+                heading,
+                ["    " * depth + writer.chain_line(step) for depth, step in steps],
+            )
+            for heading, steps in lowered
+        ],
+    }
 
 
 def _branches(ensemble: Ensemble, writer: Writer) -> dict[str, Any]:
@@ -73,8 +111,7 @@ def _branches(ensemble: Ensemble, writer: Writer) -> dict[str, Any]:
         )
         for score in range(ensemble.n_scores)
     ]
-    no_tables: dict[str, Any] = {"buffers": [], "tables": [], "lookups": []}
-    return {"form": "branches", "trees": trees, "sums": sums, **no_tables}
+    return {"form": "branches", "trees": trees, "sums": sums}
 
 
 def _tables(ensemble: Ensemble, plan: Plan, writer: Writer) -> dict[str, Any]:

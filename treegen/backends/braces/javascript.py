@@ -74,6 +74,8 @@ class JavaScript(Language):
             taken.append(name)
         self.name = checked_name(name, "a JavaScript function", taken)
         self.name_fields(camel_case, ())
+        if not self.fields:
+            self.types = {**self.types, "row": "Row"}
         label, key = _LABEL_TYPES[model.prediction_type], "string"
         if self.typed and model.classes:
             label, key = "Label", "`${Label}`"

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from treegen.backends.braces.syntax import Result, Syntax
+from treegen.backends.lowering.cards import Addition, Step
 from treegen.backends.lowering.choices import Block, Call, lower
 from treegen.backends.lowering.comments import Notes
 from treegen.backends.lowering.conditions import (
@@ -103,6 +104,18 @@ class Writer:
                 lines.append(Line(depth, self.test(step), "", _date_note(step)))
         return lines
 
+    def chain_line(self, step: Step) -> str:
+        """A line of a scorecard's block."""
+        if step is None:
+            return "}"
+        if isinstance(step, Addition):
+            return f"{step.code}{self.language.end} // {step.note}"
+        if step.condition is None:
+            return "} else {"
+        branch = self.language.branch.format(self.test(step.condition))
+        line = "} else " * (step.keyword == "elif") + branch + " {"
+        return f"{line} // {note}" if (note := _date_note(step.condition)) else line
+
     def value(self, column: Column) -> str:
         return self.language.field.format(self.language.fields[column.name])
 
@@ -114,6 +127,8 @@ class Writer:
         elif isinstance(condition, Missing):
             tests = [self.language.is_nan.format(x=x)]
             tests += [f"{x} == {number!r}" for number in marked]
+        elif condition.or_missing:
+            tests = [self._comparison(x, condition), self.test(Missing(column))]
         else:
             unmarked = [
                 f"{x} != {number!r}"

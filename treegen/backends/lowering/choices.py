@@ -5,6 +5,7 @@ missing values, so that they need no guard. A split in that branch adds its arms
 the same choice, so only tested branches nest.
 """
 
+import math
 from dataclasses import dataclass, field
 
 from treegen.backends.lowering.conditions import (
@@ -16,7 +17,7 @@ from treegen.backends.lowering.conditions import (
 )
 from treegen.columns.schema import Kind
 from treegen.tree.model import Tree
-from treegen.tree.nodes import CategorySplit, Leaf, Split
+from treegen.tree.nodes import CategorySplit, Leaf, Split, ThresholdSplit
 
 # Beyond this, people lose track of the levels.
 READABLE_DEPTH = 10
@@ -46,11 +47,16 @@ Block = Choice | Leaf | Call | None
 _ABSTAIN, _FREE = -1, -2
 
 
-def lower(tree: Tree, max_depth: int = READABLE_DEPTH) -> Block:
+def lower(
+    tree: Tree, max_depth: int = READABLE_DEPTH, *, rising: bool = False
+) -> Block:
     """The choices of a simplified tree.
 
     Where they would nest beyond `max_depth`, the deepest branch becomes ELSE. That
     bounds the depth by log2 of the leaves, which can still exceed `max_depth`.
+
+    With `rising`, successive cuts of one column become one chain in rising order. The
+    highest bin is then ELSE, and any other that takes missing values tests for them.
     """
     nodes = tree.nodes
     if isinstance(nodes[0], Leaf):
@@ -63,6 +69,8 @@ def lower(tree: Tree, max_depth: int = READABLE_DEPTH) -> Block:
     choices = [root]
     homes = {0: (root, 0)}
     for index, split in splits:
+        if index not in homes:
+            continue  # It is part of a rising chain.
         choice, level = homes.pop(index)
         children, last = split.children, rest[index]
         arms = [
@@ -71,7 +79,9 @@ def lower(tree: Tree, max_depth: int = READABLE_DEPTH) -> Block:
             if branch != last
         ]
         final = None if last == _ABSTAIN else children[last]
-        if level + natural[index] > max_depth:
+        if rising and isinstance(split, ThresholdSplit):
+            arms, final = _rising(tree, index, may_be_missing[index])
+        elif level + natural[index] > max_depth:
             condition, deepest = deep_arm = max(arms, key=lambda arm: least[arm[1]])
             if least[deepest] > (0 if final is None else least[final]):
                 arms.remove(deep_arm)
@@ -96,6 +106,41 @@ def lower(tree: Tree, max_depth: int = READABLE_DEPTH) -> Block:
             if isinstance(block, Choice) and block.height >= choice.height:
                 choice.height = block.height + 1
     return root
+
+
+def _rising(
+    tree: Tree, first: int, may_be_missing: bool
+) -> tuple[list[tuple[Condition, int]], int]:
+    """The arms for the cuts of one column from `first` down, and the node for ELSE."""
+    top = tree.nodes[first]
+    assert isinstance(top, ThresholdSplit)
+    column = tree.columns[top.column]
+    # The upper bound of each node that numbers reach, and the node for missing values.
+    bounds: dict[int, float] = {}
+    blank = first if may_be_missing else None
+    pending = [(first, math.inf)]
+    while pending:
+        index, bound = pending.pop()
+        node = tree.nodes[index]
+        if not isinstance(node, ThresholdSplit) or node.column != top.column:
+            bounds[index] = bound
+            continue
+        if index == blank:
+            blank = node.children[node.missing]
+        if not node.tests_only_missing:
+            pending.append((node.children[1], bound))
+        pending.append((node.children[0], min(bound, node.threshold)))
+
+    arms: list[tuple[Condition, int]] = []
+    if blank is not None and blank not in bounds:
+        arms.append((Missing(column), blank))
+        may_be_missing = False
+    *tested, highest = bounds
+    for index in tested:
+        cut = Cut(column, bounds[index], False, may_be_missing)
+        arms.append((cut._replace(or_missing=index == blank), index))
+        may_be_missing &= index != blank
+    return arms, highest
 
 
 def _arrivals(

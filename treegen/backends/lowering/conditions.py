@@ -19,6 +19,8 @@ class Cut(NamedTuple):
     # Whether a missing value can reach this test. If not, it is never negated.
     may_be_missing: bool
     negated: bool = False
+    # Whether a missing value passes too. If so, it is never negated.
+    or_missing: bool = False
 
 
 class Among(NamedTuple):

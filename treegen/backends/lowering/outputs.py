@@ -39,6 +39,10 @@ _BY_KIND: dict[str, tuple[str, Shape, str]] = {
     "segment": ("explain", "explanation", "row's segment and its rule"),
     "score": ("raw", "numbers", "scores that come before the link"),
 }
+_FOR_ONE_SCORE: dict[str, tuple[str, Shape, str]] = {
+    **_BY_KIND,
+    "score": ("raw", "numbers", "raw score, in a list of one"),
+}
 
 
 def public_functions(program: Program) -> list[PublicFunction]:
@@ -46,9 +50,10 @@ def public_functions(program: Program) -> list[PublicFunction]:
     subject = "label of" if program.learned.classes else "prediction for"
     sizes = Counter(output.kind for output in [*program.outputs, *program.scores])
     del sizes["prediction"], sizes["rule"]  # A rule comes with its segment.
+    kinds = _FOR_ONE_SCORE if sizes["score"] == 1 else _BY_KIND
     return [
         PublicFunction("prediction", "", "label", f"{subject} one row", 1),
-        *(PublicFunction(kind, *_BY_KIND[kind], size) for kind, size in sizes.items()),
+        *(PublicFunction(kind, *kinds[kind], size) for kind, size in sizes.items()),
     ]
 
 

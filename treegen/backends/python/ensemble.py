@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from treegen.backends.lowering.cards import Addition, base_note, blocks
+from treegen.backends.lowering.conditions import time_note
 from treegen.backends.lowering.formulas import LARGEST_EXPONENT, Formulas, cutoff_note
 from treegen.backends.lowering.outputs import public_functions
 from treegen.backends.lowering.tables import (
@@ -54,24 +56,28 @@ def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
     lane = most + -most % 8
     plan = plan_tables(program, lane, most_leaves_as_tests=_MOST_LEAVES_AS_TESTS)
     own = _EnsembleWriter(ensemble, writer)
-    form = own.tables(plan, lane) if plan else own.branches()
+    if program.is_card:
+        form = own.card()
+    else:
+        form = own.tables(plan, lane) if plan else own.branches()
+        for table in sum_tables(ensemble, form["scores"]):
+            own.constant(f"_{table.name}", map(repr, table.numbers.tolist()))
 
-    raw = Bracketed(f"{writer.name}_raw(", ["row"], ")")
+    has_one = ensemble.n_scores == 1
+    raw = Bracketed(f"{writer.name}_raw(", ["row"], ")[0]" if has_one else ")")
     functions = []
     for function in public_functions(program):
         if function.returns == "numbers":
-            body = [statement(1, "return ", form["calls"][function.kind])]
+            body = form["bodies"][function.kind]
             functions.append(writer.function(function, ensemble.columns, body))
         else:
             body = own.prediction() if function.returns == "label" else own.shares()
-            body.insert(0, statement(1, "scores = ", raw))
+            body.insert(0, statement(1, "score = " if has_one else "scores = ", raw))
             functions.append(writer.function(function, (), body))
-    for table in sum_tables(ensemble, form["scores"]):
-        own.constant(f"_{table.name}", map(repr, table.numbers.tolist()))
 
     # The commonest large model adds as it looks up, which is quicker.
     is_masks, is_double = form["form"] == "masks", ensemble.precision == 64
-    adds_itself = is_masks and is_double and ensemble.n_scores == 1
+    adds_itself = program.is_card or (is_masks and is_double and has_one)
     has_bins = plan and any(column.kind.is_ordered for column in ensemble.columns)
     uses = {
         "array": not is_double,
@@ -79,7 +85,7 @@ def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
         "functools": is_double and not adds_itself,
         "itertools": is_masks,
         "math": has_bins or any("math." in line for f in functions for line in f.body),
-        "operator": is_masks or is_double,
+        "operator": is_masks or (is_double and not adds_itself),
     }
     return form | {
         "functions": functions,
@@ -100,11 +106,12 @@ class _EnsembleWriter:
     def prediction(self) -> list[str]:
         ensemble = self.ensemble
         if not ensemble.classes:
-            return [statement(1, "return ", _FORMULAS.linked(ensemble, "scores[0]"))]
+            return [statement(1, "return ", _FORMULAS.linked(ensemble, "score"))]
         if ensemble.cutoff is None:
             self.constant("_CLASSES", map(literal, ensemble.classes))
             return ["    return _CLASSES[scores.index(max(scores))]"]
-        test = _FORMULAS.above_cutoff(ensemble, f"scores[{ensemble.cutoff.score}]")
+        score = f"scores[{ensemble.cutoff.score}]" if ensemble.n_scores > 1 else "score"
+        test = _FORMULAS.above_cutoff(ensemble, score)
         above, below = (ensemble.classes[at] for at in ensemble.sides)
         lines = [f"    # {note}" for note in [cutoff_note(ensemble)] if note]
         if isinstance(above, bool):
@@ -118,12 +125,13 @@ class _EnsembleWriter:
 
     def shares(self) -> list[str]:
         ensemble = self.ensemble
-        self.constant("_CLASSES", map(literal, ensemble.classes))
         each = _FORMULAS.linked(ensemble, "score", "highest")
         if ensemble.n_scores == 1:
-            share = _FORMULAS.linked(ensemble, "scores[0]")
-            steps = [("share = ", share), ("shares = ", "[1 - share, share]")]
-        elif ensemble.link is Link.SOFTMAX:
+            first, second = map(literal, ensemble.classes)
+            both = Bracketed("{", [f"{first}: 1 - share", f"{second}: share"], "}")
+            return [statement(1, "share = ", each), statement(1, "return ", both)]
+        self.constant("_CLASSES", map(literal, ensemble.classes))
+        if ensemble.link is Link.SOFTMAX:
             steps = [
                 ("highest = ", "max(scores)"),
                 ("terms = ", f"[{each} for score in scores]"),
@@ -136,6 +144,28 @@ class _EnsembleWriter:
             steps = [("shares = ", f"[{each} for score in scores]")]
         steps.append(("return ", "dict(zip(_CLASSES, shares))"))
         return [statement(1, *step) for step in steps]
+
+    def card(self) -> dict[str, Any]:
+        card = self.ensemble
+        lines = [f"    # {base_note(card)}", f"    score = {card.start[0]!r}"]
+        for heading, steps in blocks(card, literal):
+            lines += ["", f"    # {heading}"]
+            for depth, step in steps:
+                if isinstance(step, Addition):
+                    lines.append(statement(depth + 1, "", step.code, "", step.note))
+                elif step and step.condition:
+                    test, note = (
+                        self.writer.test(step.condition),
+                        time_note(step.condition),
+                    )
+                    lines.append(
+                        statement(depth + 1, f"{step.keyword} ", test, ":", note)
+                    )
+                elif step:
+                    lines.append(statement(depth + 1, "", "else:"))
+        score = _FORMULAS.raw_score(card, "score", repr(card.offset[0]))
+        lines += ["", f"    return [{score}]"]
+        return {"form": "card", "tables": [], "bodies": {"score": lines}}
 
     def branches(self) -> dict[str, Any]:
         ensemble, writer = self.ensemble.simplified(), self.writer
@@ -160,11 +190,12 @@ class _EnsembleWriter:
             trees.append([signature(function, returns, typed), *body])
             calls.append((member.score, f"{function}({', '.join(names)})"))
         calls.sort(key=lambda call: call[0])
+        total = Bracketed("_add(", [call for _, call in calls], ")")
         return {
             "form": "branches",
             "trees": trees,
             "tables": [],
-            "calls": {"score": Bracketed("_add(", [call for _, call in calls], ")")},
+            "bodies": {"score": [statement(1, "return ", total)]},
             "scores": [score for score, _ in calls],
         }
 
@@ -179,13 +210,13 @@ class _EnsembleWriter:
                 lines = packed(list(map(repr, numbers.ravel().tolist())), _WIDTH, " ")
                 note = note.replace("ROUTES", "_ROUTES")
                 tables.append((_TABLE_NAMES[name], note, lines))
-        bins = [self._bin(binned) for binned in plan.columns]
+        total = Bracketed("_score(", [self._bin(own) for own in plan.columns], ")")
         return {
             "form": plan.form,
             "plan": plan,
             "lane": lane,
             "tables": tables,
-            "calls": {"score": Bracketed("_score(", bins, ")")},
+            "bodies": {"score": [statement(1, "return ", total)]},
             "scores": plan.scores,
         }
 

@@ -61,8 +61,8 @@ def statement(
         unsplittable = expression.opening.endswith(" in {")
         if _fits(first) and (unsplittable or all(map(_fits, items))):
             return above + "\n".join(lines)
-    elif head == "if " and _fits(inner := f"{indent}{_INDENT}{flat}"):
-        return f"{above}{indent}if (\n{inner}\n{indent}):"
+    elif head in ("if ", "elif ") and _fits(inner := f"{indent}{_INDENT}{flat}"):
+        return f"{above}{indent}{head}(\n{inner}\n{indent}):"
     return above + _by_black(line.lstrip(" "), depth)
 
 
@@ -88,6 +88,8 @@ def _by_black(code: str, depth: int) -> str:
     opens_block = code.endswith(":")
     frame = [f"{_INDENT * level}if _:" for level in range(depth)]
     body = [f"{_INDENT * (depth + 1)}pass"] * opens_block
+    if code.startswith("elif "):
+        frame += [f"{_INDENT * depth}if _:", *body]
     source = "\n".join([*frame, _INDENT * depth + code, *body, ""])
     lines = black.format_str(source, mode=black.Mode()).split("\n")
-    return "\n".join(lines[depth : -1 - opens_block])
+    return "\n".join(lines[len(frame) : -1 - opens_block])

@@ -151,7 +151,7 @@ class Writer:
             return f"{'not ' * condition.negated}isnan({x})"
         sign = ">" if condition.above != condition.negated else "<="
         comparison = f"{x} {sign} {decimal(condition.threshold)}"
-        if not condition.negated:
+        if not (condition.negated or condition.or_missing):
             return comparison
         self.uses_isnan = True
         return f"{comparison} or isnan({x})"
@@ -188,7 +188,7 @@ def _date_test(x: str, condition: Cut | Missing) -> str:
         fields.pop()
     sign = ">=" if condition.above != condition.negated else "<"
     comparison = f"{x} {sign} datetime({', '.join(map(str, fields))})"
-    if condition.negated:
+    if condition.negated or condition.or_missing:
         return f"{x} is None or {comparison}"
     return (
         f"{x} is not None and {comparison}" if condition.may_be_missing else comparison
