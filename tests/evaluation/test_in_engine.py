@@ -113,3 +113,12 @@ def test_unfit_weights_and_labels_are_refused(put, name, column, value, message)
     place = put(name, table)
     with pytest.raises(treegen.TreegenError, match=message):
         treegen.evaluate(regression_tree(), place.source, weight="w", **place.options)
+
+
+def test_the_engine_takes_a_count_for_that_many_rows(put, engine):
+    tree, table = treegen.train(orders(2000)), orders(300, seed=1)
+    counts = [1 + row % 4 for row in range(300)]
+    repeated = table.take([row for row, n in enumerate(counts) for _ in range(n)])
+    place = put(engine, table.append_column("n", [counts]))
+    found = treegen.evaluate(tree, place.source, count="n", **place.options)
+    assert found.as_dict() == close(treegen.evaluate(tree, repeated).as_dict())

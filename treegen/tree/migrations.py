@@ -9,7 +9,7 @@ Document = dict[str, Any]
 
 def migrate(document: Document, version: Any, newest: int) -> Document:
     if type(version) is not int or version < 1:
-        raise ValueError(f"there is no format version {version}")
+        raise ValueError(f"there is no format version {version!r}")
     for step in range(version, newest):
         document = _FROM_VERSION[step](document)
     return document
