@@ -167,6 +167,17 @@ def test_a_sample_chooses_the_tests_and_all_rows_are_counted(monkeypatch):
     assert np.mean((model.predict_proba(new)[:, 0] - risks) ** 2) < 0.1 * risks.var()
 
 
+@pytest.mark.parametrize("scale", [1e-6, 1e9])
+def test_the_scale_of_the_labels_changes_no_test(scale):
+    frame, _ = prices(0, 1500)
+    usual = card(frame, task="regression")
+    scaled = card(frame.assign(y=frame.y * scale), task="regression")
+    assert scaled.n_tests == usual.n_tests
+    assert scaled.predict(frame) / scale == pytest.approx(
+        usual.predict(frame), rel=1e-3
+    )
+
+
 def test_the_scale_of_weights_changes_nothing():
     frame, _ = loans(0, 800)
     weights = np.random.default_rng(0).integers(1, 11, len(frame))

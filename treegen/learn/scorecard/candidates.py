@@ -40,8 +40,10 @@ class Finder:
             VARIANCE,
             min_leaf_weights=np.full(2, least_weight),
             directions=directions,
-            scale=2 * reach**2,
+            scale=1.0,
         )
+        # The kernels work in levels, so that the labels' own scale changes nothing.
+        self.gain_of_a_level = 2 * reach**2
 
     def in_columns(self, blocks: list[CardBlock]) -> list[Candidate]:
         """Cuts of the bins of blocks on one column, by that column."""
@@ -88,7 +90,7 @@ class Finder:
             if not self.binned.ordered[column]:
                 cost += settings.CATEGORY_COST * max(n_codes - 3, 0)
             test = CodeTest(column, goes_right(splits.bits[at])[:n_codes])
-            gain = float(splits.gain[at]) / (cost * factor)
+            gain = float(splits.gain[at]) * self.gain_of_a_level / (cost * factor)
             found.append(Candidate(*places[at], test, cost * factor, gain))
         return found
 

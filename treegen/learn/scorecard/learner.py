@@ -132,15 +132,15 @@ def _searched(
     ridge = settings.CLASS_RIDGE if examples.classes else settings.NUMBER_RIDGE
     constant_loss = real.loss(np.full(len(examples), real.constant_score))
 
+    chance_price, size_price = settings.NUMBER_PRICE, settings.NUMBER_SIZE_PRICE
+    if examples.classes:
+        chance_price, size_price = settings.CLASS_PRICE, settings.CLASS_SIZE_PRICE
+    if not has_teacher:
+        chance_price = settings.UNTAUGHT_PRICE
+
     def price(n_tests: int, scores: Floats) -> float:
-        chance = settings.TAUGHT_PRICE if has_teacher else settings.UNTAUGHT_PRICE
-        size = (
-            settings.CLASS_SIZE_PRICE
-            if examples.classes
-            else settings.NUMBER_SIZE_PRICE
-        )
-        chance *= real.dispersion(scores[: len(examples)])
-        return chance + size * constant_loss / max(n_tests, settings.FREE_TESTS)
+        for_size = size_price * constant_loss / max(n_tests, settings.FREE_TESTS)
+        return chance_price * real.dispersion(scores[: len(examples)]) + for_size
 
     directions = directions_of(examples.columns, examples.classes, options)
     real_rows = np.zeros(len(targets.values))

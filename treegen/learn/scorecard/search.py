@@ -215,4 +215,4 @@ class Search:
 
 def _steady(gains: Floats) -> Array:
     """Without the last bits, in which processors differ, so that ties stay ties."""
-    return gains.astype(np.float32)
+    return (gains / (gains.max(initial=0) or 1)).astype(np.float32)

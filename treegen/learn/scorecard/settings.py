@@ -26,9 +26,9 @@ OWN_CLASS_SHARE = 0.5
 
 # Prices
 
-# What a test must gain so as not to be chance: on a teacher's smooth targets, and on
-# the labels themselves.
-TAUGHT_PRICE, UNTAUGHT_PRICE = 0.07, 4.0
+# What a test must gain so as not to be chance: on the labels themselves, and on a
+# teacher's smooth targets for two classes and for a number.
+UNTAUGHT_PRICE, CLASS_PRICE, NUMBER_PRICE = 4.0, 0.07, 0.25
 # Beyond that, a card with 2.7 times the tests must remove this share of the loss of a
 # constant answer: for two classes, and for a number.
 CLASS_SIZE_PRICE, NUMBER_SIZE_PRICE = 0.006, 0.008
