@@ -8,22 +8,16 @@
 --   bmi  number
 --   ltg  number
 -- SIGN keeps out NaN and blanks, which exceed any number.
-CASE
-  -- A guard: it stops the query if the tests below would misread a cell.
-  WHEN 0 = 1
-    /* For SQLite only: /* */ OR JSON_EXTRACT(0, CASE
-      WHEN `bmi` > CAST(9e999 AS REAL) AND LOWER(TRIM(`bmi`)) NOT IN ('', '?', '-',
-          'n/a', 'na', 'nan', 'null') THEN 'Column bmi holds no plain number: ' || `bmi`
-      WHEN `ltg` > CAST(9e999 AS REAL) AND LOWER(TRIM(`ltg`)) NOT IN ('', '?', '-',
-          'n/a', 'na', 'nan', 'null') THEN 'Column ltg holds no plain number: ' || `ltg`
-    END)  -- */
-    THEN NULL
-  WHEN ltg > CAST(4.63 AS DOUBLE PRECISION) AND SIGN(ltg) = 1 THEN CASE
-    WHEN bmi > CAST(27.75 AS DOUBLE PRECISION) AND SIGN(bmi) = 1
-        THEN CAST(225 AS DOUBLE PRECISION)  -- 104 rows, SD 63.9
-    ELSE CAST(163 AS DOUBLE PRECISION)  -- 114 rows, SD 64.5
+CAST(CASE
+  -- No answer if a column holds text that is no number.
+  WHEN SIGN(bmi) IS NULL AND LOWER(TRIM(CAST(bmi AS TEXT))) NOT IN ('', '?', '-', 'n/a',
+      'na', 'nan', 'null') THEN NULL
+  WHEN SIGN(ltg) IS NULL AND LOWER(TRIM(CAST(ltg AS TEXT))) NOT IN ('', '?', '-', 'n/a',
+      'na', 'nan', 'null') THEN NULL
+  WHEN ltg > CAST(4.63 AS FLOAT8) AND SIGN(ltg) = 1 THEN CASE
+    WHEN bmi > CAST(27.75 AS FLOAT8) AND SIGN(bmi) = 1 THEN 225  -- 104 rows, SD 63.9
+    ELSE 163  -- 114 rows, SD 64.5
   END
-  WHEN bmi > CAST(26.95 AS DOUBLE PRECISION) AND SIGN(bmi) = 1
-      THEN CAST(160 AS DOUBLE PRECISION)  -- 51 rows, SD 63.9
-  ELSE CAST(99.4 AS DOUBLE PRECISION)  -- 173 rows, SD 46.4
-END
+  WHEN bmi > CAST(26.95 AS FLOAT8) AND SIGN(bmi) = 1 THEN 160  -- 51 rows, SD 63.9
+  ELSE 99.4  -- 173 rows, SD 46.4
+END AS FLOAT8)

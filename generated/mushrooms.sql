@@ -11,19 +11,16 @@
 --   spore-print-color         text
 --   population                text
 CASE
-  -- A guard: it stops the query if the tests below would misread a cell.
-  WHEN CAST(CASE WHEN COALESCE(CAST('a' AS TEXT), '' || odor || "gill-size"
-      || "stalk-surface-below-ring" || "spore-print-color" || population) IN ('A', 'á')
-      THEN 'Case or accents are ignored: set --dialect' END AS BOOLEAN)
-    /* For SQLite only: /* */ OR NULL IN (`gill-size`, `stalk-surface-below-ring`,
-        `spore-print-color`)  -- */
-    THEN NULL
-  WHEN TRIM(odor || '', ' ') IN ('creosote', 'fishy', 'foul', 'musty', 'pungent',
-      'spicy') THEN 'poisonous'  -- 3,796 rows, 0 errors
-  WHEN TRIM("spore-print-color" || '', ' ') = 'green' THEN 'poisonous'  -- 72 rows, 0 errors
-  WHEN TRIM("gill-size" || '', ' ') = 'narrow' THEN CASE
-    WHEN TRIM("stalk-surface-below-ring" || '', ' ') = 'scaly' THEN 'poisonous'  -- 40 rows, 0 errors
-    WHEN TRIM(population || '', ' ') = 'clustered' THEN 'poisonous'  -- 8 rows, 0 errors
+  -- No answer if a column is absent: SQLite then reads its name as text.
+  WHEN CAST("gill-size" AS TEXT) = 'gill-size' THEN NULL
+  WHEN CAST("stalk-surface-below-ring" AS TEXT) = 'stalk-surface-below-ring' THEN NULL
+  WHEN CAST("spore-print-color" AS TEXT) = 'spore-print-color' THEN NULL
+  WHEN TRIM(CAST(odor AS TEXT), ' ') IN ('creosote', 'fishy', 'foul', 'musty',
+      'pungent', 'spicy') THEN 'poisonous'  -- 3,796 rows, 0 errors
+  WHEN TRIM(CAST("spore-print-color" AS TEXT), ' ') = 'green' THEN 'poisonous'  -- 72 rows, 0 errors
+  WHEN TRIM(CAST("gill-size" AS TEXT), ' ') = 'narrow' THEN CASE
+    WHEN TRIM(CAST("stalk-surface-below-ring" AS TEXT), ' ') = 'scaly' THEN 'poisonous'  -- 40 rows, 0 errors
+    WHEN TRIM(CAST(population AS TEXT), ' ') = 'clustered' THEN 'poisonous'  -- 8 rows, 0 errors
     ELSE 'edible'  -- 288 rows, 0 errors
   END
   ELSE 'edible'  -- 3,920 rows, 0 errors

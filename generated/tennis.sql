@@ -9,17 +9,15 @@
 --   Humidity  text
 --   Wind      text
 CASE
-  -- A guard: it stops the query if the tests below would misread a cell.
-  WHEN CAST(CASE WHEN COALESCE(CAST('a' AS TEXT), '' || "Outlook" || "Humidity"
-      || "Wind") IN ('A', 'á') THEN 'Case or accents are ignored: set --dialect'
-      END AS BOOLEAN)
-    /* For SQLite only: /* */ OR NULL IN (`Outlook`, `Humidity`, `Wind`)  -- */
-    THEN NULL
-  WHEN TRIM("Outlook" || '', ' ') = 'Sunny' THEN CASE
-    WHEN TRIM("Humidity" || '', ' ') = 'Normal' THEN 'Yes'  -- 2 rows, 0 errors
+  -- No answer if a column is absent: SQLite then reads its name as text.
+  WHEN CAST("Outlook" AS TEXT) = 'Outlook' THEN NULL
+  WHEN CAST("Humidity" AS TEXT) = 'Humidity' THEN NULL
+  WHEN CAST("Wind" AS TEXT) = 'Wind' THEN NULL
+  WHEN TRIM(CAST("Outlook" AS TEXT), ' ') = 'Sunny' THEN CASE
+    WHEN TRIM(CAST("Humidity" AS TEXT), ' ') = 'Normal' THEN 'Yes'  -- 2 rows, 0 errors
     ELSE 'No'  -- 3 rows, 0 errors
   END
-  WHEN TRIM("Outlook" || '', ' ') = 'Overcast' THEN 'Yes'  -- 4 rows, 0 errors
-  WHEN TRIM("Wind" || '', ' ') = 'Strong' THEN 'No'  -- 2 rows, 0 errors
+  WHEN TRIM(CAST("Outlook" AS TEXT), ' ') = 'Overcast' THEN 'Yes'  -- 4 rows, 0 errors
+  WHEN TRIM(CAST("Wind" AS TEXT), ' ') = 'Strong' THEN 'No'  -- 2 rows, 0 errors
   ELSE 'Yes'  -- 3 rows, 0 errors
 END

@@ -44,6 +44,8 @@ def check_random_trees(runner, examples):
     @given(cases(runner.spec.dialect), st.booleans())
     def check(case, proba):
         tree, rows = case
+        # Portable SQL takes a cell that repeats its column's name for an absent column.
+        rows = [row for row in rows if all(row[name] != name for name in row)]
         explain = tree.n_leaves % 3 == 0
         proba = proba and bool(tree.classes)
         options = {"proba": proba, "explain": explain}

@@ -4,6 +4,7 @@ import re
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
@@ -157,17 +158,51 @@ def test_python_passes_its_usual_checks(form, tmp_path):
         assert not done.returncode, done.stdout
 
 
-def test_a_sum_too_long_for_sql_is_refused_and_the_longest_runs():
-    ensemble, rows = imported("poisson")
-    many = replace(ensemble, members=(ensemble.members[1:] * 500)[:1436])
-    with pytest.raises(TreegenError, match=r"1,436 trees.*can add 900"):
-        generate(many, "sql")
-    most = replace(many, members=many.members[:900], link=Link.IDENTITY)
-    query = f"SELECT {generate(most, 'sql', dialect='sqlite')} FROM t"
-    with sqlite3.connect(":memory:") as database:
-        pd.DataFrame(rows[:5]).to_sql("t", database)
-        found = [score for (score,) in database.execute(query)]
-    assert found == most.predict(rows[:5]).tolist()
+@pytest.mark.parametrize(
+    "runner",
+    [
+        pytest.param(
+            *p.values, id=p.id, marks=[*p.marks, *[pytest.mark.slow] * is_slow]
+        )
+        for p in RUNNER_PARAMS
+        if p.values[0].engine in QUICK_TO_PLAN and p.values[0].target == "sql"
+        for is_slow in [p.values[0].dialect not in ("sqlite", "postgres")]
+    ],
+    indirect=True,
+)
+def test_a_long_sum_is_added_in_stages(runner):
+    frame, target = table()
+    few = import_model(lightgbm_model(frame[["age", "city"]], target, 10, num_leaves=2))
+    count = 600 if runner.spec.engine == "clickhouse" else 3100
+    many = replace(few, members=(few.members * 400)[:count])
+    rows = as_rows(frame[:20])
+    runner.assert_agrees(many, rows, False, select_from="scored")
+    if runner.spec.dialect in ("sqlite", "postgres"):
+        runner.assert_agrees(many, rows, False)
+    else:
+        with pytest.raises(TreegenError, match=r"more than \d+ trees.*--select-from"):
+            generate(many, "sql", dialect=runner.spec.dialect)
+
+
+def test_a_small_ensemble_reads_as_a_sum_of_labelled_cases():
+    frame, target = table()
+    few = import_model(lightgbm_model(frame[["age", "city"]], target, 3, num_leaves=2))
+    sql = generate(few, "sql", dialect="duckdb", select_from="people")
+    assert len(re.findall(r"^ +\+ CASE  -- (age|city)$", sql, re.MULTILINE)) == 3
+    assert sql.count("TRIM(") <= 1
+
+
+def test_a_cell_that_sqlite_would_misread_gets_no_label():
+    ensemble, rows = imported("binary")
+    frame = pd.DataFrame(rows[:2]).assign(age=["30", "thirty"], score=99)
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.to_sql("t", database)
+        expected = ensemble.predict(frame[:1]).tolist()
+        for dialect in ("portable", "sqlite"):
+            case = generate(ensemble, "sql", dialect=dialect)
+            query = generate(ensemble, "sql", dialect=dialect, select_from="t")
+            for sql in (f"SELECT {case} FROM t", query):
+                assert [row[-1] for row in database.execute(sql)] == [*expected, None]
 
 
 def test_what_suits_only_a_tree_or_a_select_is_refused():
@@ -180,29 +215,6 @@ def test_what_suits_only_a_tree_or_a_select_is_refused():
     ):
         with pytest.raises(TreegenError, match=words):
             generate(ensemble, **options)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "runner",
-    [
-        p
-        for p in RUNNER_PARAMS
-        if p.values[0].engine in QUICK_TO_PLAN and p.values[0].dialect != "portable"
-    ],
-    indirect=True,
-)
-def test_each_engine_adds_as_many_trees_as_are_allowed(runner):
-    frame, target = table()
-    few = import_model(lightgbm_model(frame[["age", "city"]], target, 10, num_leaves=2))
-    with pytest.raises(TreegenError, match="can add") as refusal:
-        generate(
-            replace(few, members=few.members * 400), "sql", dialect=runner.spec.dialect
-        )
-    most = int(re.search(r"can add ([\d,]+)", str(refusal.value))[1].replace(",", ""))
-    for count in (most, most // 2):
-        many = replace(few, members=(few.members * 400)[:count])
-        runner.assert_agrees(many, as_rows(frame[:20]), False, select_from="scored")
 
 
 @pytest.mark.parametrize(

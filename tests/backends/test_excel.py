@@ -14,7 +14,7 @@ from tests.backends import shapes
 from tests.backends.strategies import chain
 from tests.engines.runners import BoundRunner, Runner
 from tests.support import DATA, marks_for, run, shared
-from tests.trees import leaf, number_leaf, tree_of
+from tests.trees import leaf, number_leaf, random_tree, tree_of
 from treegen import TreegenError
 from treegen.columns.dates import to_seconds
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, Column, Kind, NumberFormat
@@ -272,19 +272,49 @@ def test_a_workbook_keeps_text_and_reads_amounts(tmp_path):
 def test_a_workbook_needs_a_table_and_spares_it(tmp_path):
     tree, scored = tmp_path / "tree.json", tmp_path / "scored.xlsx"
     run("train", DATA / "tennis.csv", "-o", tree)
-    assert "is a model, with no rows" in run("compile", tree, "-o", scored).stderr
+    assert "a saved tree and then a table" in run("compile", tree, "-o", scored).stderr
     assert not scored.exists()
     run("compile", DATA / "tennis.csv", "-o", scored)
     assert "is an input" in run("compile", scored, "-o", scored).stderr
+    assert "is an input" in run("compile", tree, scored, "-o", scored).stderr
+    assert "only for a workbook" in run("compile", tree, scored).stderr
+
+
+def test_a_saved_tree_and_a_table_become_a_workbook(tmp_path):
+    tree, rows, scored = (tmp_path / name for name in ("t.json", "r.txt", "s.xlsx"))
+    treegen.save(stump(), tree)
+    rows.write_text("id|x\nfirst|1,25\nsecond|2,5\n")
+    result = run("compile", tree, rows, "--decimal", ",", "--plain", "-o", scored)
+    assert result.exit_code == 0, result.stderr
+    assert list(openpyxl.load_workbook(scored).active.values) == [
+        ("id", "x", "prediction"),
+        ("first", 1.25, '=IF(B2<=1.5,"no","yes")'),
+        ("second", 2.5, '=IF(B3<=1.5,"no","yes")'),
+    ]
+
+
+def test_a_plain_formula_is_what_an_analyst_would_type():
+    tree = treegen.train(DATA / "tennis.csv", algorithm="id3")
+    formula = treegen.generate(tree, "excel", plain=True)
+    assert formula.startswith('=IF([@Outlook]="Overcast","Yes",IF([@Outlook]="Sunny",')
 
 
 @in_calc
-def test_a_workbook_computes_what_predict_writes(tmp_path):
+@pytest.mark.parametrize("seed", [20, 21])
+def test_a_plain_formula_agrees_on_clean_cells(seed):
+    tree = random_tree(seed, unseen=("fallback", "abstain")[seed % 2])
+    CALC.assert_agrees(tree, plain=True)
+
+
+@in_calc
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_workbook_computes_what_predict_writes(tmp_path, is_saved):
     table, tree = shared("data/wild/penguins.csv"), tmp_path / "tree.json"
     options = ("--label", "species", "--algorithm", "c45")
     run("train", table, *options, "-o", tree)
     run("predict", tree, table, "--explain", "-o", tmp_path / "a.xlsx")
-    run("compile", table, *options, "--explain", "-o", tmp_path / "b.xlsx")
+    source = (tree, table) if is_saved else (table, *options)
+    run("compile", *source, "--explain", "-o", tmp_path / "b.xlsx")
     with CALC.executor(stump()) as calc:
         calc.call([*calc.command, "--convert-to", "xlsx", tmp_path / "b.xlsx"])
         found = openpyxl.load_workbook(calc.folder / "b.xlsx", data_only=True)

@@ -89,17 +89,29 @@ def shifted(tree):
     return replace(tree, nodes=tuple(shift(*pair) for pair in enumerate(tree.nodes)))
 
 
-@pytest.mark.parametrize("name", ["age", "Age", "unit price", "order"])
-@pytest.mark.parametrize("dialect", ["portable", "sqlite"])
-def test_an_absent_column_is_an_error_in_sqlite(sqlite, name, dialect):
-    tree = stump(Column(name, Kind.NUMBER), threshold=1.0)
-    sqlite.execute("CREATE TABLE t (other)")
-    for query in (
-        f"SELECT {sql(tree, dialect)} FROM t",
-        sql(tree, dialect, select_from="t"),
-    ):
+@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("name", ["age", "Age", "unit price", "order", "2019"])
+def test_an_absent_column_gets_no_answer_in_sqlite(sqlite, name, kind):
+    column = replace(next(c for c in COLUMNS if c.kind is kind), name=name)
+    test = {"threshold": 86399.0} if kind.is_ordered else {"groups": [(0,), (1,)]}
+    tree = stump(column, **test)
+    sqlite.execute("CREATE TABLE t AS SELECT 1 AS other")
+    queries = [f"SELECT {sql(tree, 'sqlite')} FROM t", sql(tree, select_from="t")]
+    if name == "age":
+        queries.append(f"SELECT {sql(tree)} FROM t")
+    else:
+        assert sqlite.execute(f"SELECT {sql(tree)} FROM t").fetchall() == [(None,)]
+    for query in queries:
         with pytest.raises(sqlite3.OperationalError, match=f"no such column: .*{name}"):
             sqlite.execute(query)
+
+
+@pytest.mark.parametrize("declared", ["INTEGER", "TEXT"])
+def test_a_number_may_equal_the_name_of_its_column(sqlite, declared):
+    sqlite.execute(f'CREATE TABLE t ("0" {declared})')
+    sqlite.execute("INSERT INTO t VALUES (0)")
+    case = sql(stump(Column("0", Kind.NUMBER), threshold=1.0))
+    assert sqlite.execute(f"SELECT {case} FROM t").fetchall() == [("no",)]
 
 
 def test_every_keyword_that_needs_quotes_is_listed(sqlite, postgres):
@@ -135,11 +147,11 @@ def test_sqlite_reads_every_threshold_exactly(sqlite):
 
 
 def test_guards_stand_only_where_a_missing_value_could_go_astray():
-    assert "SIGN" not in sql(stump(COLUMNS[0], threshold=1.0, missing=1))
+    assert "AND SIGN" not in sql(stump(COLUMNS[0], threshold=1.0, missing=1))
     assert "IS NULL" not in sql(stump(COLUMNS[1], groups=[(0,), (1,)]))
     inner = Draft(column=0, threshold=2.0, children=[leaf(1), leaf(0)])
     root = Draft(column=0, threshold=1.0, children=[leaf(0), inner])
-    assert sql(tree_of(root)).count("SIGN(x)") == 1
+    assert sql(tree_of(root)).count("AND SIGN(x)") == 1
 
 
 @pytest.mark.parametrize(
@@ -174,7 +186,7 @@ def test_dialects_that_cannot_be_run_here_parse(dialect):
         )
         query = sqlglot.parse_one(code, SQLGLOT_NAMES[dialect])
         columns = query.find_all(sqlglot.exp.Column)
-        named = {column.name for column in columns if column.table != "s"} - {"*"}
+        named = {column.name for column in columns} - {"*", "prediction_leaf"}
         assert named <= {column.name for column in case[0].columns}
         printable = [
             c for c in case[0].classes if isinstance(c, str) and c.isprintable()
@@ -215,7 +227,8 @@ def test_the_select_names_its_columns(sqlite):
         sql(tree, select_from="orders", output_column="risk", proba=True)
     )
     names = [column[0] for column in cursor.description]
-    assert names == ["id", "x", "risk", "proba_yes", "proba_Yes_2", "proba_no way"]
+    shares = ["proba_yes", "proba_Yes_2", "proba_no way"]
+    assert names == ["id", "x", "risk_leaf", "risk", *shares]
 
 
 def on_two(*names):
@@ -232,7 +245,7 @@ def test_postgres_refuses_portable_sql_with_names_that_it_would_merge(sqlite, po
     assert sqlite.execute(query).fetchall() == [("no",)]
     assert library("duckdb").sql(query).fetchall() == [("no",)]
     with pytest.raises(library("psycopg").errors.UndefinedFunction):
-        postgres.execute(query)
+        postgres.execute(query.replace(f', 0 AS "{second}"', ""))
 
 
 def test_what_an_engine_cannot_hold_is_refused():
@@ -246,7 +259,7 @@ def test_what_an_engine_cannot_hold_is_refused():
         (stump(Column("True", Kind.NUMBER)), "sqlite", "keyword TRUE"),
         (stump(Column("a.b", Kind.NUMBER)), "bigquery", "--rename"),
         (shapes.bushy(1000), "trino", r"comparisons.*--max-leaves \d+"),
-        (shapes.bushy(3000), "clickhouse", r"--max-leaves \d+"),
+        (shapes.bushy(5000), "clickhouse", r"--max-leaves \d+"),
     ]:
         with pytest.raises(TreegenError, match=reason):
             sql(tree, dialect)

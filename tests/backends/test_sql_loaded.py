@@ -1,12 +1,14 @@
-"""SQL on a CSV file as engines load it: right, or an error."""
+"""SQL on a CSV file as engines load it: right, or else no answer or a named error."""
 
-import contextlib
 import csv
 import io
+import itertools
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -48,7 +50,16 @@ def in_duckdb(path, case, separator=None):
     return [str(x) for (x,) in rows]
 
 
+def by_pandas(path, case, separator=","):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame = pd.read_csv(path, sep=separator, encoding_errors="replace")
+        frame.to_sql("t", connection)
+        return [str(x) for (x,) in connection.execute(f"SELECT {case} FROM t")]
+
+
 LOADERS = [
+    ("portable", by_pandas),
+    ("sqlite", by_pandas),
     ("portable", in_sqlite),
     ("sqlite", in_sqlite),
     ("portable", in_duckdb),
@@ -75,7 +86,20 @@ def learn(tmp_path, cells, **options):
 
 
 HOURS = [f"2024-03-0{1 + hour // 24}T{hour % 24:02}:00:00Z" for hour in range(48)]
+NUMBERS = [str(n) for n in range(10, 70)]
 READ_RIGHTLY = {
+    "NA": ["NA", *NUMBERS[1:]],
+    "a space for a blank": [" ", *NUMBERS[1:]],
+    "a question mark": ["?", *NUMBERS[1:]],
+    "an odd cell": ["60-70", *NUMBERS[1:]],
+    "units": [f"{n} CC" for n in NUMBERS],
+    "a unit and an odd cell": ["bhp", *(f"{n} bhp" for n in NUMBERS[1:])],
+    "money": [f"${n:,}" for n in range(900, 1900, 50)],
+    "debts": [*(f"({n:,}.50)" for n in range(990, 1010)), *NUMBERS[:20]],
+    "decimal commas": [f"{n},5" for n in range(20)],
+    "percentages": [f"{n}.3%" for n in range(20)],
+    "booleans and NA": ["NA", "false", "true", "true"],
+    "long codes": ["123456789012345678901", "a"],
     "padded": ["a", " a", "b ", "b"],
     "yes and no": ["Yes", "No"],
     "one letter": ["t", "f"],
@@ -94,46 +118,123 @@ def test_cells_that_sql_reads(tmp_path, name, dialect, load):
     assert load(path, treegen.generate(tree, "sql", dialect=dialect)) == labels
 
 
+NO_ANSWER, RIGHT = "no answer", "right"
+NOT_DATES = "Cannot (mix|combine) values of type"
+# The cells and options. Then what comes of them in SQLite, and in DuckDB by portable
+# SQL and by its own. Any other text is part of the engine's error.
 SPELLED = {
-    "money": ([f"${n:,}" for n in range(900, 1900, 50)], {}),
-    "decimal commas": ([f"{n},5" for n in range(20)], {}),
-    "points for thousands": (["800", "950", "1.200", "7.350"], {"decimal": ","}),
-    "percentages": ([f"{n}%" for n in range(20)], {}),
-    "day first": ([f"{day:02}/12/2024" for day in range(1, 31)], {}),
-    "digits for dates": (
-        [f"202401{d}" for d in range(10, 30)],
-        {"date_format": "%Y%m%d"},
+    "points for thousands": (
+        (["800", "950", "1.200", "7.000"], {"decimal": ","}),
+        (NO_ANSWER, "lost its thousands", "lost its thousands"),
     ),
-    "two-digit years": ([f"01/15/{year}" for year in range(60, 80)], {}),
-    "offsets": ([f"2024-03-01T{hour:02}:00:00+05:30" for hour in range(24)], {}),
-    "unpadded times": ([f"{hour}:30" for hour in range(6, 18)], {}),
-    "afternoons": ([f"{h:02}:00 {m}M" for m in "AP" for h in range(1, 9)], {}),
-    "months in letters": ([f"{day:02}JAN2020" for day in range(1, 21)], {}),
-    "limits": (["<0.5", *(f"{n}.5" for n in range(1, 9)), ">10"], {}),
-    "versions": (["1.1", "1.10"], {"categorical": "x"}),
-    "times as categories": (["08:00", "09:00"], {"categorical": "x"}),
-    "long codes": (["123456789012345678901", "123456789012345678902"], {}),
+    "day first": (
+        ([f"{day:02}/12/2024" for day in range(1, 31)], {}),
+        (NO_ANSWER, RIGHT, RIGHT),
+    ),
+    "dates with short times": (
+        ([f"1/{day}/13 8:01" for day in range(1, 31)], {}),
+        (NO_ANSWER, NOT_DATES, RIGHT),
+    ),
+    "dates and NA": (
+        (["NA", *(f"2024-01-{day:02}" for day in range(1, 30))], {}),
+        (RIGHT, NOT_DATES, RIGHT),
+    ),
+    "digits for dates": (
+        ([f"202401{d}" for d in range(10, 30)], {"date_format": "%Y%m%d"}),
+        (NO_ANSWER, NOT_DATES, RIGHT),
+    ),
+    "months in letters": (
+        ([f"{day:02}JAN2020" for day in range(1, 21)], {}),
+        (NO_ANSWER, NOT_DATES, RIGHT),
+    ),
+    "two-digit years": (
+        ([f"01/15/{year}" for year in range(60, 80)], {}),
+        (NO_ANSWER, NO_ANSWER, "wrong century"),
+    ),
+    "unpadded times": (
+        ([f"{hour}:30" for hour in range(6, 18)], {}),
+        (NO_ANSWER, NO_ANSWER, "no time such as"),
+    ),
+    "afternoons": (
+        ([f"{h:02}:00 {m}M" for m in "AP" for h in range(1, 9)], {}),
+        (NO_ANSWER, NO_ANSWER, "no time such as"),
+    ),
+    "limits": (
+        (["<0.5", *(f"{n}.5" for n in range(1, 9)), ">10"], {}),
+        (NO_ANSWER, "VARCHAR", "VARCHAR"),
+    ),
+    "versions": (
+        (["1.1", "2.1", "1.10", "2.10"], {"categorical": "x"}),
+        (RIGHT, NO_ANSWER, "are one category"),
+    ),
+    "times as categories": (
+        (["08:00", "09:00"], {"categorical": "x"}),
+        (RIGHT, NO_ANSWER, "holds times or dates"),
+    ),
 }
 
 
-@each_loader
+def expect(outcome, labels, load, *arguments):
+    if outcome == RIGHT:
+        assert load(*arguments) == labels
+    elif outcome == NO_ANSWER:
+        found = load(*arguments)
+        assert "None" in found
+        assert all(x in (y, "None") for x, y in zip(found, labels, strict=True))
+    else:
+        with pytest.raises(EngineError, match=outcome):
+            load(*arguments)
+
+
 @pytest.mark.parametrize("name", SPELLED)
-def test_cells_that_sql_reads_or_refuses(tmp_path, name, dialect, load):
-    cells, options = SPELLED[name]
+def test_cells_that_sql_reads_or_refuses(tmp_path, name):
+    (cells, options), (on_sqlite, *on_duckdb) = SPELLED[name]
     path, tree, labels = learn(tmp_path, cells, **options)
     assert list(tree.predict({"x": cells * 4})) == labels
-    try:
-        found = load(path, treegen.generate(tree, "sql", dialect=dialect))
-    except EngineError as error:
-        assert "syntax" not in str(error).lower()
-    else:
-        assert found == labels
+    outcomes = [on_sqlite, on_sqlite, *on_duckdb]
+    for (dialect, load), outcome in zip(LOADERS[2:], outcomes, strict=True):
+        expect(
+            outcome, labels, load, path, treegen.generate(tree, "sql", dialect=dialect)
+        )
 
 
-def test_sqlite_names_the_cell_that_it_cannot_read(tmp_path):
-    path, tree, _ = learn(tmp_path, SPELLED["money"][0])
-    with pytest.raises(EngineError, match=r"Column x holds no plain number: \$900"):
-        in_sqlite(path, treegen.generate(tree, "sql"))
+@pytest.mark.parametrize("hours", [24, 48])
+def test_a_time_zone_needs_sqlites_own_dialect_within_a_day(tmp_path, hours):
+    cells = [hour.replace("Z", "+05:30") for hour in HOURS[:hours]]
+    path, tree, labels = learn(tmp_path, cells)
+    expect(NO_ANSWER, labels, in_sqlite, path, treegen.generate(tree, "sql"))
+    assert in_sqlite(path, treegen.generate(tree, "sql", dialect="sqlite")) == labels
+
+
+@pytest.mark.parametrize(("dialect", "load"), LOADERS[2:])
+@pytest.mark.parametrize("cell", ["$1,5", "$0,500", "$1234,567", "5 kg", "$", "1.2.3"])
+def test_text_in_another_form_than_trainings_gets_no_label(
+    tmp_path, cell, dialect, load
+):
+    path, tree, labels = learn(tmp_path, READ_RIGHTLY["money"])
+    with path.open("a") as stream:
+        stream.write(f'"{cell}",low\r\n')
+    outcome = NO_ANSWER
+    if load is in_duckdb and "," not in cell:
+        outcome = "Could not convert"
+    elif dialect == "duckdb":
+        outcome = "separator out of place"
+    case = treegen.generate(tree, "sql", dialect=dialect)
+    expect(outcome, [*labels, "None"], load, path, case)
+
+
+def test_compile_says_how_to_load_what_sql_cannot_read(tmp_path):
+    (cells, _), _ = SPELLED["dates with short times"]
+    path, _, labels = learn(tmp_path, cells)
+    result = run("compile", path, "--keep", "x", "--target", "sql")
+    (settings,) = re.findall(r"read_csv does with (.*)\. The SQL of", result.stderr)
+    frame = eval(f"pd.read_csv(path, {settings})")
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("t", connection)
+        found = connection.execute(f"SELECT {result.stdout} FROM t").fetchall()
+    assert [label for (label,) in found] == labels
+    own = run("compile", path, "--keep", "x", "--target", "sql", "--dialect", "duckdb")
+    assert "cannot read" not in own.stderr
 
 
 def stump(column, **test):
@@ -141,25 +242,38 @@ def stump(column, **test):
 
 
 @each_loader
-def test_text_that_is_no_boolean_is_an_error(tmp_path, dialect, load):
+def test_text_that_is_no_boolean_gets_no_label(tmp_path, dialect, load):
     tree = stump(Column("x", Kind.BOOLEAN, BOOLEAN_VALUES), groups=[(0,), (1,)])
-    (tmp_path / "rows.csv").write_text("x,y\ntrue,1\nperhaps,2\n")
-    with pytest.raises(EngineError):
-        load(tmp_path / "rows.csv", treegen.generate(tree, "sql", dialect=dialect))
+    path, case = tmp_path / "rows.csv", treegen.generate(tree, "sql", dialect=dialect)
+    path.write_text("x,y\ntrue,1\nperhaps,2\n")
+    outcome = "Could not convert" if dialect == "duckdb" else NO_ANSWER
+    expect(outcome, ["yes", "None"], load, path, case)
 
 
-def test_duckdb_never_misroutes_nan_that_parquet_statistics_hide(tmp_path):
+@pytest.mark.parametrize("dialect", ["portable", "duckdb"])
+@pytest.mark.parametrize("numbers", [(1.0, 2.0), (-2.0, -1.0), (0.0, 0.0)], ids=str)
+def test_duckdb_never_misroutes_nan_that_parquet_hides(tmp_path, dialect, numbers):
     duckdb, path = library("duckdb"), tmp_path / "rows.parquet"
-    pyarrow.parquet.write_table(pa.table({"x": [1.0, 2.0, float("nan")]}), path)
-    for threshold, missing in [(0.5, 0), (1.5, 0), (1.5, 1), (5.0, 1)]:
-        tree = stump(Column("x", Kind.NUMBER), threshold=threshold, missing=missing)
-        case = treegen.generate(tree, "sql", dialect="duckdb")
+    pyarrow.parquet.write_table(pa.table({"x": [*numbers, float("nan")]}), path)
+
+    def ask(query):
         try:
-            rows = duckdb.sql(f"SELECT {case} FROM '{path}'").fetchall()
+            return duckdb.sql(query).fetchall()
         except duckdb.Error as error:
-            assert threshold > 2 and "can_have_nan" in str(error)
-        else:
-            assert rows[2] == (tree.classes[missing],)
+            assert dialect == "duckdb" and "can_have_nan" in str(error)
+            return []
+
+    for threshold, missing in itertools.product([-5.0, -1.5, 0.5, 1.5, 5.0], [0, 1]):
+        tree = stump(Column("x", Kind.NUMBER), threshold=threshold, missing=missing)
+        case = treegen.generate(tree, "sql", dialect=dialect)
+        found = ask(f"SELECT {case} FROM '{path}'")[2:]
+        assert found == [(tree.classes[missing],)] or (
+            found in ([], [(None,)]) and missing and threshold > numbers[1]
+        )
+        other = tree.classes[1 - missing]
+        where = treegen.generate(tree, "sql", dialect=dialect, where=other)
+        found = ask(f"SELECT file_row_number FROM '{path}' WHERE {where}")
+        assert (2,) not in found
 
 
 @pytest.mark.parametrize("dialect", ["portable", "postgres"])
@@ -175,47 +289,50 @@ def test_postgres_in_another_time_zone(postgres, tmp_path, dialect, hours):
             assert [label for (label,) in found] == labels[:hours]
 
 
-def test_postgres_stops_at_a_collation_that_ignores_case(postgres):
+def test_postgres_with_a_collation_that_merges_two_categories(postgres):
     postgres.execute(
         "CREATE COLLATION IF NOT EXISTS careless "
         "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
     )
     tree = stump(
-        Column("x", Kind.CATEGORY, ("a", "b")), groups=[(0,), (1,)], fallback=1
+        Column("x", Kind.CATEGORY, ("a", "A")), groups=[(0,), (1,)], fallback=1
     )
     postgres.execute("CREATE TABLE careless AS SELECT 'A' COLLATE careless AS x")
     query = "SELECT {} FROM careless"
     exact = query.format(treegen.generate(tree, "sql", dialect="postgres"))
     assert postgres.execute(exact) == [("yes",)]
-    with pytest.raises(library("psycopg").Error, match="Case or accents are ignored"):
-        postgres.execute(query.format(treegen.generate(tree, "sql")))
+    assert postgres.execute(query.format(treegen.generate(tree, "sql"))) == [(None,)]
 
 
 @pytest.mark.parametrize("engine", on_engines("mariadb", "mysql"))
-def test_mysql_reads_bits_and_stops_at_text(request, engine):
+def test_mysql_reads_bits_and_does_not_answer_for_text(request, engine):
     server = request.getfixturevalue(engine)
     server.execute("CREATE TABLE bits_and_text (b BIT(1), n VARCHAR(9), d VARCHAR(10))")
     server.execute(
         "INSERT INTO bits_and_text VALUES (0, '1', '2024-01-01'), (1, '', '1/2/24')"
     )
 
-    def answers(column, limit=2, **test):
+    def answers(column, **test):
         case = treegen.generate(stump(column, **test), "sql", dialect="mysql")
-        rows = server.execute(f"SELECT {case} FROM bits_and_text LIMIT {limit}")
+        rows = server.execute(f"SELECT {case} FROM bits_and_text")
         return [label for (label,) in rows]
 
     for kind, values in [("category", ("No", "Yes")), ("boolean", BOOLEAN_VALUES)]:
         column = Column("b", Kind(kind), values)
         assert answers(column, groups=[(0,), (1,)]) == ["no", "yes"]
     for column in (Column("n", Kind.NUMBER), Column("d", Kind.DATE)):
-        assert answers(column, 1, threshold=0.5) == ["yes"]
-        with pytest.raises(library("pymysql").Error, match="out of range"):
-            answers(column, threshold=0.5)
+        assert answers(column, threshold=0.5) == ["yes", None]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "path", [p for p in shared_files("data/wild/*") if p.id not in _NOT_LOADABLE]
+    "path",
+    [
+        p
+        for folder in ("wild", "business")
+        for p in shared_files(f"data/{folder}/*")
+        if p.id not in _NOT_LOADABLE
+    ],
 )
 def test_public_files(tmp_path, path):
     manifest = shared("data/MANIFEST.tsv").read_text("utf-8").splitlines()
@@ -230,9 +347,9 @@ def test_public_files(tmp_path, path):
     copy.write_bytes(path.read_bytes())
     first_line = copy.read_bytes().splitlines()[0]
     separator = ";" if first_line.count(b";") > first_line.count(b",") else ","
-    answers = {}
     for dialect, load in LOADERS:
         case = treegen.generate(treegen.load(saved), "sql", dialect=dialect)
-        with contextlib.suppress(EngineError):
-            answers[dialect, load.__name__] = load(copy, case, separator) == expected
-    assert set(answers.values()) == {True}, answers
+        # This file's header ends in a comma, so DuckDB finds only one column in it.
+        is_ragged = load is in_duckdb and path.name == "breast-cancer-wisconsin.csv"
+        outcome = "not found in FROM" if is_ragged else RIGHT
+        expect(outcome, expected, load, copy, case, separator)

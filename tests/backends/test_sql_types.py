@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 import treegen
@@ -61,23 +62,23 @@ CARELESS_COLLATIONS = {
 }
 
 
-def check(runner, column, tests, staged, expressions):
+def check(runner, column, tests, staged, expressions, expected=None):
     """`staged` is converted by each expression, and stands for `column`."""
     for test in tests:
         for missing in (0, 1):
             root = Draft(column=0, children=[leaf(0), leaf(1)], missing=missing, **test)
             tree = tree_of(root, [column])
             case = treegen.generate(tree, "sql", dialect=runner.spec.dialect)
-            expected = list(tree.predict({"x": staged.values}))
+            wanted = expected or list(tree.predict({"x": staged.values}))
             for expression in expressions[runner.spec.engine]:
                 inner = f"SELECT treegen_row, {expression} AS x FROM"
                 query = f"SELECT treegen_row, {case} FROM ({inner} <rows> AS s) AS t"
                 rows = runner.engine.run(
                     lambda source, query=query: query.replace("<rows>", source),
                     [staged],
-                    len(expected),
+                    len(wanted),
                 )
-                assert [label for _, label in sorted(rows)] == expected, query
+                assert [label for _, label in sorted(rows)] == wanted, query
 
 
 def test_numbers(runner):
@@ -121,17 +122,36 @@ def test_booleans_that_a_query_computes(runner):
     )
 
 
-def test_collations(runner):
+def test_a_collation_never_merges_values_that_the_tree_tells_apart(runner):
     staged = Staged("v", Kind.CATEGORY, ["a", "A", "á", "a ", "b", None])
-    column = Column("x", Kind.CATEGORY, ("a", "b", "c"))
+    column = Column("x", Kind.CATEGORY, ("a", "A", "c"))
     tests = [{"groups": [(0, 2), (1,)], "fallback": 1}]
     for expression in CARELESS_COLLATIONS[runner.spec.engine]:
         arguments = (runner, column, tests, staged, {runner.spec.engine: [expression]})
         if str(runner.spec) == "sql-portable-duckdb" and "COLLATE" in expression:
-            with pytest.raises(Exception, match="Case or accents are ignored"):
-                check(*arguments)
+            staged = staged._replace(values=["a", "A"])
+            check(*arguments[:3], staged, arguments[4], expected=[None, None])
         else:
             check(*arguments)
+
+
+def test_the_default_collation_and_an_enum_compare_exactly(runner):
+    staged = Staged("v", Kind.CATEGORY, ["a", "A", "á", "a ", "a\xa0", "b", None])
+    column = Column("x", Kind.CATEGORY, ("a", "b", "c"))
+    expressions = ["v"]
+    if runner.spec.engine == "duckdb":
+        expressions += casts("ENUM('a', 'A', 'á', 'a ', 'a\xa0', 'b')")
+    tests = [{"groups": [(0, 2), (1,)], "fallback": 1}]
+    check(runner, column, tests, staged, {runner.spec.engine: expressions})
+
+
+def test_a_32_bit_float_is_compared_as_it_is_stored(runner):
+    single = {"duckdb": "FLOAT", "postgres": "REAL", "trino": "REAL"}
+    single |= {"mariadb": "FLOAT", "mysql": "FLOAT", "spark": "FLOAT"}
+    staged = Staged("v", Kind.NUMBER, [float(np.float32(0.1)), 0.0])
+    engine = runner.spec.engine
+    expressions = {engine: casts(single[engine]) if engine in single else ["v"]}
+    check(runner, Column("x", Kind.NUMBER), [{"threshold": 0.1}], staged, expressions)
 
 
 def test_fractions_and_padded_zeros_stored_as_numbers(runner):

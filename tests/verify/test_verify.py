@@ -64,7 +64,9 @@ def test_a_changed_threshold_or_label_fails(tmp_path, target):
         ("0.1", "0.10000000000000002", 1),
         ("yes", "yep", 1),
     ]:
-        path.write_text(code.replace(old, new, 1), "utf-8")
+        # In SQL the guard has the threshold too.
+        count = 2 if (old, target) in (("0.1", "sql"), ("0.1", "dbt")) else 1
+        path.write_text(code.replace(old, new, count), "utf-8")
         result = run("verify", "tree.json", "--code", path, "--target", target)
         assert result.exit_code == status, result.output
         assert ("    tree: 'yes'\n    code: " in result.stdout) == bool(status)
@@ -198,12 +200,23 @@ def test_code_that_does_not_trim_fails_on_a_padded_file(tmp_path):
 @pytest.mark.parametrize("dialect", ["portable", "duckdb"])
 def test_sql_gets_a_file_as_its_engine_would_load_it(tmp_path, dialect):
     library("duckdb")
-    rows = [f'"${100 * n + 1000:,}",{"low" if n < 20 else "high"}' for n in range(40)]
+    rows = ["<1,low", *(f"{n},{'low' if n < 20 else 'high'}" for n in range(1, 40))]
     (tmp_path / "pay.csv").write_text("\n".join(["pay,band", *rows]))
     run("train", "pay.csv", "-o", "tree.json")
     assert run("verify", "tree.json", "pay.csv").exit_code == 0
     result = run("verify", "tree.json", "pay.csv", "--dialect", dialect)
-    assert (result.exit_code, result.stdout[:6]) == (1, "Failed")
+    assert result.exit_code == 1
+    assert ("pay='<1'" if dialect == "portable" else "VARCHAR") in result.stdout
+
+
+@pytest.mark.parametrize("ending", ["", ";\n"])
+def test_a_users_query_is_run_on_the_checked_rows(tmp_path, ending):
+    path, options = tmp_path / "tree.sql", ["--proba", "--explain"]
+    run("compile", "tree.json", *options, "--select-from", "shop.Orders", "-o", path)
+    code = path.read_text("utf-8") + ending
+    for text, status in [(code, 0), (code.replace("'yes'", "'yep'"), 1)]:
+        path.write_text(text, "utf-8")
+        assert run("verify", "tree.json", "--code", path, *options).exit_code == status
 
 
 @pytest.mark.parametrize("target", ["python", "sql"])

@@ -1,12 +1,14 @@
 """The dbt target: the SQL target's text, inside a macro."""
 
 import re
+from collections import defaultdict
 
 from treegen.backends.lowering.names import checked_name
 from treegen.backends.program import Program
 from treegen.backends.rendering import render
 from treegen.backends.sql.emit import statement_for
-from treegen.backends.sql.statement import Statement
+from treegen.backends.sql.limits import check_query
+from treegen.backends.sql.syntax import laid_out
 
 # Jinja's words, and the parts of dbt's context that a macro could hide.
 _RESERVED = frozenset(
@@ -28,15 +30,19 @@ def emit(program: Program) -> str:
     statement = statement_for(program, _ALIAS)
     relation = _relation(options.select_from or "")
     macros = {name: statement.body(relation and _TABLE)}
-    if isinstance(statement, Statement) and options.select_from is None:
-        if options.proba:
-            macros[f"{name}_proba"] = ",\n".join(statement.probabilities())
-        if options.explain:
-            macros[f"{name}_explain"] = ",\n".join(statement.explanation())
-    statement.within_limit(re.sub(f"[{_ALIAS}{_TABLE}]", "", "".join(macros.values())))
+    if options.select_from is None:
+        items = defaultdict(list)
+        for output, column in zip(statement.outputs, statement.names(), strict=True):
+            if output.kind != "prediction":
+                suffix = "proba" if output.kind == "probability" else "explain"
+                expression = laid_out(statement.expression(output))
+                items[f"{name}_{suffix}"].append(f"{expression} AS {column}")
+        macros |= {macro: ",\n".join(own) for macro, own in items.items()}
+    text = re.sub(f"[{_ALIAS}{_TABLE}]", "", "".join(macros.values()))
+    check_query(statement.dialect, program.model, text)
     return render(
         "dbt.sql.j2",
-        header=statement.header(),
+        header=statement.header(text),
         takes_alias=options.select_from is None,
         macros={
             name: _escape(sql).replace(_ALIAS, "{{ t }}").replace(_TABLE, relation)

@@ -13,6 +13,7 @@ from treegen.backends.program import (
     program_for,
 )
 from treegen.backends.targets import TARGETS
+from treegen.columns.cells import spell
 from treegen.errors import TreegenError
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.decisions import Shares, decide
@@ -33,6 +34,7 @@ def generate(
     proba: bool = False,
     explain: bool = False,
     plain: bool = False,
+    where: Label | None = None,
     name: str | None = None,
     package: str | None = None,
     row: int | None = None,
@@ -66,6 +68,7 @@ def generate(
         package,
         row=row,
         enums=bool(enums),
+        where=None if where is None else spell(where),
     )
     model = decide(model, threshold, recall, positive)
     return emit(program_for(model, options), target)
@@ -75,7 +78,8 @@ def check_options(target: str, **options: Any) -> None:
     """Refuse options that `generate` would refuse, before a tree is learned."""
     options.pop("rename", None)
     leaf = Leaf(ClassAnswer(0, (1.0,)), ClassCounts((1.0,)))
-    generate(Tree((leaf,), (), "label", ("a",)), target, **options)
+    classes = (options.get("where") or "a",)
+    generate(Tree((leaf,), (), "label", classes), target, **options)
 
 
 def emit(program: Program, target: str) -> str:

@@ -21,7 +21,7 @@ from treegen.tree.ensemble import Ensemble, Model, ScoreAnswers, SomeModel
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.outputs import Answers, Output
-from treegen.tree.rules import node_rules
+from treegen.tree.rules import usual_route
 from treegen.tree.scorecard import Scorecard
 from treegen.tree.simplify import simplify, whole
 from treegen.wording import counted
@@ -43,6 +43,7 @@ class CodeOptions:
     package: str | None = None
     row: int | None = None
     enums: bool = False
+    where: str | None = None
 
     def check(self, target: str) -> None:
         suitable = (
@@ -130,6 +131,11 @@ class _Program(ABC, Generic[SomeModel]):
         return []
 
     @property
+    def rules_note(self) -> str:
+        """What the rules leave out."""
+        return ""
+
+    @property
     def dialect(self) -> str | None:
         """The one asked for, else that of the database that the model came from."""
         return self.options.dialect or self.learned.origin.dialect or None
@@ -183,8 +189,14 @@ class TreeProgram(_Program[Tree]):
     def rules(self) -> list[str]:
         if not self.options.explain:
             return []
-        pairs = zip(node_rules(self.learned), self.learned.node_is_leaf, strict=True)
+        rules = self.learned.answers.values(Output("rule"))
+        pairs = zip(rules, self.learned.node_is_leaf, strict=True)
         return [rule for rule, is_leaf in pairs if is_leaf]
+
+    @property
+    def rules_note(self) -> str:
+        note = usual_route(self.learned) if self.options.explain else ""
+        return note and f"The rules are brief. {note}"
 
     def interpret(
         self, arrays: Sequence[Array], n_rows: int

@@ -17,7 +17,7 @@ class Target(NamedTuple):
     takes_ensembles: bool = True
 
 
-_SQL_OPTIONS = ("dialect", "select_from", "output_column", "plain")
+_SQL_OPTIONS = ("dialect", "select_from", "output_column", "plain", "where")
 
 TARGETS = {
     "python": Target("python.module", (".py",)),
@@ -30,7 +30,7 @@ TARGETS = {
     "go": Target("braces.go", (".go",), ("name", "package")),
     "rust": Target("braces.rust", (".rs",)),
     "c": Target("braces.c", (".h", ".c", ".hpp", ".cpp", ".ino"), ("name", "enums")),
-    "excel": Target("excel", (".xlsx",), ("row", "output_column"), False),
+    "excel": Target("excel", (".xlsx",), ("row", "output_column", "plain"), False),
 }
 TARGET_NAMES = tuple(TARGETS)
 # For `--column-names`.

@@ -25,6 +25,7 @@ from treegen.errors import TreegenError
 @options.code
 @click.command("compile")
 @click.argument("source")
+@click.argument("rows", metavar="[TABLE]", required=False)
 @click.option(
     "--target",
     metavar="TARGET",
@@ -33,23 +34,32 @@ from treegen.errors import TreegenError
 @options.output
 @click.option("--check", is_flag=True, help="Write nothing; fail if -o is out of date.")
 def command(
-    source: str, target: str | None, output: str | None, check: bool, **values: Any
+    source: str,
+    rows: str | None,
+    target: str | None,
+    output: str | None,
+    check: bool,
+    **values: Any,
 ) -> None:
     """Write a classifier as code. SOURCE is a table or a saved tree.
+
+    A workbook from a saved tree holds the rows of TABLE.
 
     \b
     treegen compile mushrooms.csv -o mushrooms.py
     treegen compile tree.json --target sql --dialect postgres
     treegen compile customers.xlsx -o scored.xlsx
+    treegen compile tree.json customers.csv -o scored.xlsx
     treegen compile postgresql://host/shop --table orders --target sql
     treegen compile "events/*.parquet" --label churned
     """
     from treegen.backends.generate import check_options, generate
+    from treegen.backends.program import CodeOptions, program_for
 
     target = _choose_target(target, output)
     if check and output is None:
         raise TreegenError("--check compares with a file. Name it with -o.")
-    protect_inputs(output, source)
+    protect_inputs(output, source, rows)
     wanted = options.code.given(values)
     if target == "java" and output is not None:
         # javac wants a public class in a file of its name.
@@ -59,9 +69,20 @@ def command(
         target == "excel"
         and output_format(output, "a formula", "xlsx", "txt") == "xlsx"
     ):
-        _write_workbook(source, str(output), check, values)
+        _write_workbook(source, rows, str(output), check, values)
         return
-    code = generate(sources.load_or_learn(source, values), target, **wanted)
+    if rows is not None:
+        raise TreegenError(
+            f"A second file, {rows}, is only for a workbook: -o scored.xlsx. To learn "
+            'from several files, give one pattern in quotes, such as "*.csv".'
+        )
+    model = sources.load_or_learn(source, values)
+    code = generate(model, target, **wanted)
+    if "dialect" in TARGETS[target].options:
+        from treegen.backends.sql.emit import loading_advice
+
+        for advice in loading_advice(program_for(model, CodeOptions(**wanted))):
+            say(advice)
     if "row" in wanted:
         say("The columns must be in the training table's order, from column A.")
     if check:
@@ -90,7 +111,7 @@ def _choose_target(target: str | None, output: str | None) -> str:
 
 
 def _write_workbook(
-    source: str, output: str, check: bool, values: dict[str, Any]
+    source: str, rows: str | None, output: str, check: bool, values: dict[str, Any]
 ) -> None:
     from treegen.backends.excel.workbook import write_scored
     from treegen.backends.program import CodeOptions, TreeProgram
@@ -98,20 +119,27 @@ def _write_workbook(
     from treegen.tree.storage import as_tree
     from treegen.wording import counted
 
-    if source == "-" or is_model_file(source):
-        fault = "cannot be read twice" if source == "-" else "is a model, with no rows"
+    if is_model_file(source) != (rows is not None):
         raise TreegenError(
-            f"A workbook holds the table, and {source} {fault}. Give the table's file, "
-            "or use --target excel without -o for a formula to paste."
+            "A workbook holds a table. Give a table to learn from, or a saved tree and "
+            "then a table. For a formula to paste, use --target excel without -o."
         )
+    if source == "-":
+        raise TreegenError("A workbook holds the table, and - cannot be read twice.")
     if check or values["row"] is not None:
         raise TreegenError("--check and --row are for a formula, not for a workbook.")
-    sources.refuse_importing(source, values)
+    reading = options.reading.given(values)
+    if rows is None:
+        tree = sources.load_or_learn(source, values)
+    else:
+        given = options.learning.given(values).keys() - options.deciding.given(values)
+        sources.refuse_for_saved_tree(source, given)
+        tree = sources.load(source, values)
     wanted = CodeOptions(**options.code.given(values))
-    program = TreeProgram(as_tree(sources.learn(source, values), "A workbook"), wanted)
+    program = TreeProgram(as_tree(tree, "A workbook"), wanted)
     with result_stream(output) as stream:
-        rows = write_scored(program, source, stream, **options.reading.given(values))
-    say(f"Wrote {counted(rows)} to {output}. Excel computes them once it may edit.")
+        count = write_scored(program, rows or source, stream, **reading)
+    say(f"Wrote {counted(count)} to {output}. Excel computes them once it may edit.")
 
 
 def _check(code: str, output: str) -> None:

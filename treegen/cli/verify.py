@@ -119,9 +119,8 @@ def _choose_target(values: dict[str, Any]) -> str:
         )
     if values["table"] is not None and values["db"] is None:
         raise TreegenError("--table names a table of --db URL. A file follows TREE.")
-    wants_sql = (
-        values["db"] or values["dialect"] or values["select_from"] or values["plain"]
-    )
+    sql_options = ("db", "dialect", "select_from", "plain", "where")
+    wants_sql = any(values[name] for name in sql_options)
     target: str = (
         values["target"]
         or target_for_file(values["code_file"] or "")

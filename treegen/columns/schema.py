@@ -110,6 +110,9 @@ class Column:
     last_year: int = DEFAULT_LAST_YEAR
     # The share of a tree's training rows in which it was missing, where that is known.
     blank_share: float | None = field(default=None, compare=False)
+    # Which of " ", "?" and "%" training saw in a column of numbers, dates or booleans.
+    # treegen reads them anywhere, but a database then loads the column as text.
+    seen_signs: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def takes_booleans(self) -> bool:

@@ -1,4 +1,4 @@
-"""Shorter forms of a dialect, for columns of which more is known."""
+"""Other forms of a dialect, for columns of which more is known."""
 
 from dataclasses import replace
 
@@ -11,8 +11,18 @@ def for_stored_type(dialect: Dialect, stored: str) -> Dialect:
         return replace(dialect, among_numerals="")
     if stored in ("", "dynamic"):
         return dialect
-    typed = replace(dialect, misread_number="", misread_date="")
+    typed = replace(dialect, misread_number="", misread_date="", parses_text=False)
+    if stored == "decimal":
+        # It may have more digits than a float, so it is compared as one.
+        return replace(typed, threshold="")
     return _without_nan(typed) if stored == "integer" else typed
+
+
+def strict_form(dialect: Dialect) -> Dialect:
+    """For treegen's own queries, which nobody reads: no collation or type misleads."""
+    return replace(
+        dialect, casts_words=True, ignores_case=True, threshold="", parses_text=False
+    )
 
 
 def plain_form(dialect: Dialect) -> Dialect:
@@ -29,7 +39,7 @@ def plain_form(dialect: Dialect) -> Dialect:
         sentinel="",
         among_numerals="",
         loosely_typed=False,
-        includes_sqlite=False,
+        parses_text=False,
         truth_text="",
         day=f"{{x}} {{sign}} {day}'{{day}}'",
         moment=f"{{x}} {{sign}} {moment}'{{moment}}'",
@@ -41,6 +51,7 @@ def _without_nan(dialect: Dialect) -> Dialect:
     return replace(
         dialect,
         threshold="{n}",
+        narrows_literals=False,
         is_number="",
         is_positive="",
         nan_is_greatest=False,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+import struct
 from fractions import Fraction
 
 from treegen.advice import option
@@ -10,6 +10,9 @@ from treegen.dialects.engines import Dialect
 from treegen.dialects.keywords import KEYWORDS
 from treegen.errors import TreegenError
 from treegen.wording import decimal
+
+# A decimal of so many digits becomes the nearest 64-bit float in every engine.
+EXACT_DIGITS = 15
 
 _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
 _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|\[([^]]+)\]|([^.]+)')
@@ -80,20 +83,44 @@ def quote_text(dialect: Dialect, text: str) -> str:
 
 def quote_number(dialect: Dialect, number: float) -> str:
     """A literal that the engine reads as exactly this 64-bit float."""
-    digits = decimal(number)
-    if dialect.rounds_twice and may_round_twice(digits, number):
-        digits = f"{number:.17g}"
-    if len(digits) > dialect.plain_digits and "e" not in digits:
-        digits += "e0"
-    return dialect.number.replace("{n}", digits)
+    return _spelled(dialect.number, _digits(dialect, number))
+
+
+def bare_number(dialect: Dialect, number: float) -> str:
+    """The digits, if they become exactly this float beside another. Otherwise ""."""
+    digits = _digits(dialect, number)
+    return digits if len(digits) <= EXACT_DIGITS and "e" not in digits else ""
+
+
+def quote_operand(dialect: Dialect, number: float) -> str:
+    """A literal to compute with, or compare with, a 64-bit float."""
+    return bare_number(dialect, number) or quote_number(dialect, number)
 
 
 def quote_threshold(dialect: Dialect, number: float) -> str:
-    digits = decimal(number)
-    exact = not (dialect.rounds_twice and may_round_twice(digits, number))
-    if dialect.threshold and exact and len(digits) <= 15:
-        return dialect.threshold.format(n=digits)
+    """A literal to compare with a column of any numeric type."""
+    digits = bare_number(dialect, number)
+    if dialect.loosely_typed:
+        # The cast makes SQLite compare a column of text as numbers.
+        digits = digits or _spelled("{e}", _digits(dialect, number))
+        return f"CAST({digits} AS {dialect.double})"
+    if digits and dialect.threshold:
+        (narrowed,) = struct.unpack("f", struct.pack("f", number))
+        if narrowed == number or not dialect.narrows_literals:
+            return _spelled(dialect.threshold, digits)
     return quote_number(dialect, number)
+
+
+def _digits(dialect: Dialect, number: float) -> str:
+    digits = decimal(number)
+    is_unsafe = dialect.rounds_twice and may_round_twice(digits, number)
+    return f"{number:.17g}" if is_unsafe else digits
+
+
+def _spelled(form: str, digits: str) -> str:
+    is_whole = digits.lstrip("-").isdigit()
+    with_exponent = digits if "e" in digits else digits + "e0"
+    return form.format(n=digits, p=digits + ".0" * is_whole, e=with_exponent)
 
 
 def may_round_twice(digits: str, number: float) -> bool:
@@ -106,16 +133,3 @@ def may_round_twice(digits: str, number: float) -> bool:
 def _is_near_midpoint(digits: str, number: float, bits: int) -> bool:
     steps = abs(Fraction(digits) - Fraction(number)) / Fraction(math.ulp(number))
     return steps > 0.5 - 2.0**-bits
-
-
-def inline_table(
-    dialect: Dialect, names: Sequence[str], rows: Sequence[Sequence[str]]
-) -> list[str]:
-    """The lines of a query for two or more rows of literals."""
-    opening, row, joint, closing = dialect.more_rows
-    named = (f"{value} AS {name}" for value, name in zip(rows[0], names, strict=True))
-    first = ",\n    ".join(named)
-    lines = ["SELECT", f"  {first}", f"UNION ALL {opening}".rstrip()]
-    lines += [f"  {row.format(', '.join(values))}{joint}" for values in rows[1:]]
-    lines[-1] = lines[-1].removesuffix(joint) + closing
-    return lines

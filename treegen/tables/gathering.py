@@ -32,7 +32,7 @@ from treegen.tables.kinds.numbers import (
     may_be_lists,
     number_formats,
 )
-from treegen.tables.kinds.texts import Texts, split_markers
+from treegen.tables.kinds.texts import Texts, signs_in, split_markers
 from treegen.tables.kinds.years import has_short_year
 from treegen.tables.limits import EXACT_INTEGERS, MAX_CLASSES
 from treegen.tables.options import ReadingOptions, find_names
@@ -213,7 +213,10 @@ def _confirm(guess: Guess, texts: Any) -> Numbers | None:
     if parsed is None or (guess.whole and has_leading_zero(texts)):
         return None
     unproven = guess.decimal is None and arrow.has_any(texts, ".")
-    return Numbers(Kind.NUMBER, parsed[0], frozenset(parsed[1]), True, unproven)
+    numbers, markers = parsed
+    blanks = texts.filter(arrow.from_numpy(np.isnan(numbers))) if markers else None
+    signs = () if blanks is None else signs_in(blanks.unique())
+    return Numbers(Kind.NUMBER, numbers, frozenset(markers), True, unproven, signs)
 
 
 def _holds_floats(raw: Any) -> bool:

@@ -32,6 +32,7 @@ class Numbers:
     from_text: bool = False
     # The text has a point, which might separate thousands as far as the sample shows.
     unproven: bool = False
+    signs: tuple[str, ...] = ()
 
 
 Part = Numbers | Texts | Unusable
@@ -46,6 +47,7 @@ class Gathered:
     # If there are several, the blocks disagree about the column's kind.
     part_types: set[object] = field(default_factory=set)
     markers: set[str] = field(default_factory=set)
+    signs: set[str] = field(default_factory=set)
     unproven: bool = False
     # Grows in place. Joining a list of arrays would need twice the memory.
     buffer: bytearray = field(default_factory=bytearray)
@@ -57,6 +59,7 @@ class Gathered:
             return
         self.part_types.add((part.kind, part.from_text))
         self.markers |= part.markers
+        self.signs.update(part.signs)
         self.unproven |= part.unproven
         first = self.parts[0] if self.parts else None
         if not isinstance(first, Numbers):
@@ -69,7 +72,8 @@ class Gathered:
         first = self.parts[0]
         if isinstance(first, Numbers):
             values = np.frombuffer(self.buffer) if self.buffer else first.values
-            return replace(first, values=values, markers=frozenset(self.markers))
+            markers, signs = frozenset(self.markers), tuple(sorted(self.signs))
+            return replace(first, values=values, markers=markers, signs=signs)
         if Unusable in self.part_types:
             return Unusable()
         return Texts.join([part for part in self.parts if isinstance(part, Texts)])

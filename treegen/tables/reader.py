@@ -230,7 +230,8 @@ def _from_numbers(
         return Typed(Column(name, Kind.BOOLEAN, BOOLEAN_VALUES), codes)
     column = known or Column(name, part.kind)
     markers = with_markers(options.markers, {*column.markers, *part.markers})
-    return Typed(replace(column, name=name, markers=markers), part.values)
+    column = replace(column, name=name, markers=markers, seen_signs=part.signs)
+    return Typed(column, part.values)
 
 
 def _from_declared(name: str, part: Texts, options: ReadingOptions) -> Typed:

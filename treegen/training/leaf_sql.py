@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
-from treegen.backends.sql.case import case_lines
-from treegen.backends.sql.predicates import Predicates
+from treegen.backends.sql.case import tree_case
+from treegen.backends.sql.cells import Cell
+from treegen.backends.sql.syntax import laid_out
 from treegen.columns.names import find_name
+from treegen.dialects.assumptions import strict_form
 from treegen.dialects.engines import DIALECTS
 from treegen.tables.databases.relation import Relation
 from treegen.tree.answers import ClassAnswer, as_class
@@ -22,14 +24,18 @@ def case_sql(relation: Relation, tree: Tree, answers: Mapping[int, str]) -> str:
             lambda at, leaf: Leaf(ClassAnswer(numbers[answers[at]]), leaf.stats)
         )
     )
-    predicates = Predicates(DIALECTS[relation.dialect], small.columns, "")
-    names = relation.names
-    for column in small.columns:
-        predicates.names[column.name] = relation.column(find_name(column.name, names))
-    lines = case_lines(
-        small, predicates, lambda leaf: (expressions[as_class(leaf.answer).label], "")
-    )
-    return "\n" + "\n".join(lines) + "\n"
+    dialect, names = strict_form(DIALECTS[relation.dialect]), relation.names
+    cells = {
+        column.name: Cell(
+            dialect, column, relation.column(find_name(column.name, names))
+        )
+        for column in small.columns
+    }
+
+    def answer(leaf: Leaf) -> tuple[str, str]:
+        return expressions[as_class(leaf.answer).label], ""
+
+    return laid_out(tree_case(small, cells, answer, dialect.max_depth))
 
 
 def leaves_of(tree: Tree) -> dict[int, Leaf]:

@@ -204,7 +204,7 @@ class _NodeAnswers(Answers):
             case "segment":
                 return [number or None for number in self.tree.node_segments.tolist()]
             case "rule":
-                return list(node_rules(self.tree))
+                return list(node_rules(self.tree, brief=True))
         return list(self.predictions.tolist())
 
     @classmethod

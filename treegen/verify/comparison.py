@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from treegen.advice import option
 from treegen.backends.program import EnsembleProgram
 from treegen.backends.sql.ensemble import rounding_error
 from treegen.columns.arrays import Array, read_array
+from treegen.columns.names import find_class
 from treegen.tree.outputs import Output
 from treegen.verify.executors.base import CodeFailed, Executor
 from treegen.verify.executors.sql import SqlExecutor
@@ -66,9 +68,13 @@ class Comparison(Differences):
     def _expected(self, arrays: Sequence[Array], n_rows: int) -> Iterator[Reply]:
         answers, groups = self.program.interpret(arrays, n_rows)
         values = zip(*map(answers.values, self.outputs), strict=True)
+        answered = answers.answered
+        if (where := self.program.options.where) is not None:
+            label = find_class(where, self.program.learned.classes, option("where"))
+            answered = answers.class_positions == label
         replies = [
             Reply.of(own) if is_answered else Reply(None)
-            for own, is_answered in zip(values, answers.answered, strict=True)
+            for own, is_answered in zip(values, answered, strict=True)
         ]
         return map(replies.__getitem__, groups.tolist())
 

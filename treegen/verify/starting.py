@@ -37,6 +37,9 @@ def start(
     selects = target == "sql" or (target == "dbt" and model.n_scores)
     if selects and adds_columns and options.select_from is None:
         options = replace(options, select_from="checked_rows")
+    if options.where is not None and code is None:
+        # The condition is checked on each row, not only on those that it selects.
+        options = replace(options, select_from=None)
     program = program_for(model, options)
     code = emit(program, target) if code is None else code
     with nullcontext() if database is None else engine_beside(database) as engine:

@@ -115,7 +115,8 @@ def test_long_rules_are_written_a_few_rows_at_a_time(tmp_path, monkeypatch):
     stream = io.BytesIO()
     stream.writelines = pieces.extend
     monkeypatch.setattr(
-        "treegen.tree.rules.node_rules", lambda tree: ["r" * 300] * len(tree.nodes)
+        "treegen.tree.rules.node_rules",
+        lambda tree, brief: ["r" * 300] * len(tree.nodes),
     )
     rules = [("rule", Output("rule"))]
     predictions.write_predictions(tree, {"x": range(50)}, stream, rules)

@@ -15,11 +15,13 @@ from typing import NamedTuple
 from treegen.backends.excel import literals
 from treegen.backends.lowering.conditions import Among, Condition, Cut, Missing
 from treegen.columns.dates import date_boundary, to_seconds
-from treegen.columns.schema import TRUTH_WORDS, Column, Kind, is_numeral
+from treegen.columns.schema import BLANKS, TRUTH_WORDS, Column, Kind, is_numeral
 from treegen.errors import TreegenError
 from treegen.tables.scoring.typed_output import SHEET_DIGITS
 
 DAY = 86400
+# Numbers of so many digits compare rightly by `<=`.
+PLAIN_DIGITS = 13
 # Excel counts a 29 February 1900, so programs disagree on the days before this.
 FIRST_DATE = datetime(1900, 3, 1)
 _LAST_DATE = datetime(9999, 12, 31)
@@ -195,13 +197,42 @@ class BooleanCell(Cell):
         return f"{self.reference}={literals.array(map(literals.answer, values))}"
 
 
-def cell_for(column: Column, reference: str) -> Cell:
+class PlainNumberCell(NumberCell):
+    """For --plain: `<=`, where rounding to 15 digits leaves the threshold alone."""
+
+    def at_most(self, value: str, threshold: float) -> str:
+        if float(f"{threshold:.{PLAIN_DIGITS}g}") != threshold:
+            return super().at_most(value, threshold)
+        # `<=` takes a blank for 0, as N does.
+        return f"{self.reference}<={literals.number(threshold)}"
+
+
+class PlainCategoryCell(CategoryCell):
+    """For --plain: `=`, unless letter case matters or a cell may hold a number."""
+
+    def test(self, condition: Condition) -> Test:
+        assert isinstance(condition, Among)
+        column, cell = self.column, self.reference
+        texts = [text for text in condition.texts() if text in column.seen_codes]
+        if condition.or_missing:
+            texts += [""] * blank_is_missing(column)
+            texts += [text for text in column.missing_texts if text not in BLANKS]
+        known = {*column.seen_codes, *column.missing_texts}
+        folded = {text.casefold() for text in known}
+        if len(folded) < len(known) or any(map(is_numeral, known)):
+            return Test(joined("OR", _exact(cell, texts)))
+        return Test(joined("OR", [f"{cell}={literals.text(text)}" for text in texts]))
+
+
+def cell_for(column: Column, reference: str, *, plain: bool) -> Cell:
     kinds: dict[Kind, type[Cell]] = {
         Kind.NUMBER: TimeCell if column.number_format.time else NumberCell,
         Kind.DATE: DateCell,
         Kind.CATEGORY: CategoryCell,
         Kind.BOOLEAN: BooleanCell,
     }
+    if plain and not column.number_format.time:
+        kinds |= {Kind.NUMBER: PlainNumberCell, Kind.CATEGORY: PlainCategoryCell}
     if column.takes_booleans:
         reference = f"IF(ISLOGICAL({reference}),N({reference}),{reference})"
     return kinds[column.kind](column, reference)

@@ -38,11 +38,18 @@ def emit(program: TreeProgram) -> str:
 def outputs(program: TreeProgram, places: Mapping[str, str]) -> list[Output]:
     """`places` has the reference to each column's cell."""
     options, whole = program.options, program.original
-    cells = {c.name: cell_for(c, places[c.name]) for c in program.model.columns}
+    cells = {
+        c.name: cell_for(c, places[c.name], plain=options.plain)
+        for c in program.model.columns
+    }
     found: list[Output] = []
 
     def add(heading: str, tree: Tree, answer: Callable[[Leaf], Prediction]) -> None:
-        formula = _formula(tree, answer, cells)
+        formula = _nested_ifs(tree, answer, cells)
+        guards = [guard for c in tree.columns for guard in cells[c.name].guards()]
+        if guards and not options.plain:
+            formula = f"IF({joined('AND', guards)},{formula},#VALUE!)"
+        formula = f"={formula}"
         check_limits(heading, formula, tree.n_leaves)
         found.append(Output(heading, formula))
 
@@ -64,7 +71,7 @@ def _one_probability(tree: Tree, position: int) -> Tree:
     return simplify(tree.with_leaves(share))
 
 
-def _formula(
+def _nested_ifs(
     tree: Tree, answer: Callable[[Leaf], Prediction], cells: Mapping[str, Cell]
 ) -> str:
     parts: list[str] = []
@@ -78,9 +85,7 @@ def _formula(
             parts.append(literals.answer(answer(item)))
         else:
             parts.append(item if isinstance(item, str) else '""')
-    body = "".join(parts)
-    guards = [guard for c in tree.columns for guard in cells[c.name].guards()]
-    return f"=IF({joined('AND', guards)},{body},#VALUE!)" if guards else f"={body}"
+    return "".join(parts)
 
 
 def _chain(choice: Choice, cells: Mapping[str, Cell]) -> list[Block | str]:

@@ -1,28 +1,24 @@
-"""An ensemble in SQL: a subquery adds up its trees, and the query around it answers."""
+"""An ensemble in SQL: steps clean its cells and add up its trees."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from treegen.advice import Placeholder, option
+from treegen.backends.lowering.comments import comment_text
 from treegen.backends.lowering.formulas import LARGEST_EXPONENT, Formulas, cutoff_note
 from treegen.backends.program import EnsembleProgram
-from treegen.backends.rendering import render
-from treegen.backends.sql.case import case_lines
+from treegen.backends.sql.case import tree_case
 from treegen.backends.sql.limits import check_expression
-from treegen.backends.sql.predicates import Predicates
-from treegen.backends.sql.statement import TABLE_ALIAS, BaseStatement
-from treegen.columns.names import unused_name
-from treegen.columns.schema import Column, Kind
-from treegen.dialects.engines import Dialect, dialect_name
-from treegen.dialects.quoting import quote_name, quote_number, quote_table
-from treegen.errors import TreegenError
+from treegen.backends.sql.statement import Statement, needs_table
+from treegen.backends.sql.syntax import AND, BREAK, NEWLINE, THEN, block, comment
+from treegen.dialects.engines import dialect_name
+from treegen.dialects.quoting import quote_number, quote_operand
 from treegen.tree.answers import as_numbers
-from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
+from treegen.tree.outputs import Output
 
 
 class _Sums(NamedTuple):
@@ -31,46 +27,24 @@ class _Sums(NamedTuple):
     # The type whose sums are rounded to 32 bits, and whether it is so in every engine.
     single: str = ""
     is_sure: bool = True
-    # The terms of one `a + b + ...`. Brackets would lift this, but change the order.
+    # The most terms of one `a + b + ...`. Brackets would change the order of the sum.
     most_terms: int = 900
-    # Ends a subquery that the engine would otherwise compute again for each use.
-    fence: str = ""
-    # Planning a long sum of CASEs takes minutes, so each tree is a column, which
-    # this leaves out of the result.
-    exclusion: str = ""
-    # The FROM of a subquery can read the row outside it, at no cost.
-    correlates: bool = False
+    # The terms of each step, where steps can be used and fewer are better.
+    step_terms: int = 400
     ln: str = "LN"
 
 
 _SUMS = {
-    "portable": _Sums("REAL", False, fence="LIMIT 9223372036854775807 OFFSET 0"),
-    "sqlite": _Sums(fence="LIMIT -1 OFFSET 0", correlates=True),
-    "duckdb": _Sums("REAL", exclusion="EXCLUDE"),
-    "postgres": _Sums("real", most_terms=3000, fence="OFFSET 0", correlates=True),
-    "mysql": _Sums(most_terms=400, fence="LIMIT 18446744073709551615"),
-    "spark": _Sums("FLOAT", most_terms=300),
-    "clickhouse": _Sums(most_terms=250),
-    "trino": _Sums("REAL", most_terms=250),
+    # DuckDB takes minutes to plan a long sum of CASEs.
+    "portable": _Sums("REAL", False, step_terms=100),
+    "duckdb": _Sums("REAL", step_terms=25),
+    "postgres": _Sums("real", step_terms=3000),
+    "mysql": _Sums(most_terms=400),
+    "spark": _Sums("FLOAT", most_terms=300, step_terms=300),
+    "clickhouse": _Sums(most_terms=250, step_terms=250),
+    "trino": _Sums("REAL", most_terms=250, step_terms=250),
     "sqlserver": _Sums(ln="LOG"),
 }
-
-
-_TEXTS_ALIAS = "treegen_texts"
-# The levels of a parser's stack that the subqueries take from the CASEs.
-_LEVELS_TAKEN = 2
-
-
-class _Predicates(Predicates):
-    """These read a category's text from a subquery, where one has cleaned it."""
-
-    def __init__(self, dialect: Dialect, columns: Sequence[Column], qualifier: str):
-        shallower = replace(dialect, max_depth=dialect.max_depth - _LEVELS_TAKEN)
-        super().__init__(shallower, columns, qualifier)
-        self.cleaned: dict[str, str] = {}
-
-    def text(self, x: str, column: Column) -> str:
-        return self.cleaned.get(column.name) or super().text(x, column)
 
 
 def rounding_error(program: EnsembleProgram) -> float:
@@ -82,57 +56,34 @@ def rounding_error(program: EnsembleProgram) -> float:
     return math.ceil(terms) * float(ensemble.reach().max()) * 2.0**-24
 
 
-class EnsembleStatement(BaseStatement[EnsembleProgram]):
+class EnsembleStatement(Statement[EnsembleProgram]):
     def __init__(self, program: EnsembleProgram, qualifier: str = "") -> None:
-        super().__init__(program, program.model, qualifier)
-        self.ensemble: Ensemble = program.model.one_value_per_leaf().simplified()
+        super().__init__(program, qualifier)
+        self.ensemble = ensemble = program.model.one_value_per_leaf().simplified()
         self.sums = _SUMS.get(dialect_name(program.dialect), _Sums())
-        self.single = self.sums.single if self.ensemble.precision == 32 else ""
-        self.predicates = _Predicates(self.dialect, self.model.columns, self.qualifier)
-        self.texts = self._clean_texts(self.predicates.cleaned)
+        self.single = self.sums.single if ensemble.precision == 32 else ""
         # An engine can stop at an exponent out of range, even a negative one.
-        reach = self.ensemble.reach().max() * abs(self.ensemble.scale)
-        reach = reach / self.ensemble.divisor + max(map(abs, self.ensemble.offset))
-        spread = self.ensemble.slope * (1 + (self.ensemble.link is Link.SOFTMAX))
+        reach = ensemble.reach().max() * abs(ensemble.scale) / ensemble.divisor
+        reach += max(map(abs, ensemble.offset))
+        spread = ensemble.slope * (1 + (ensemble.link is Link.SOFTMAX))
         self.may_overflow = bool(reach * spread > LARGEST_EXPONENT)
         least, limit = self._number(-LARGEST_EXPONENT), self._number(LARGEST_EXPONENT)
-        exp = (
+        bounded = (
             f"EXP(CASE WHEN {{x}} < {least} THEN {least} "
             f"WHEN {{x}} > {limit} THEN {limit} ELSE {{x}} END)"
-            if self.may_overflow
-            else "EXP({x})"
         )
-        log1p = f"{self.sums.ln}(1 + {{x}})"
         self.formulas = Formulas(
-            self._number, "EXP({x})", "ABS({x})", log1p, bounded_exp=exp
+            self._number,
+            "EXP({x})",
+            "ABS({x})",
+            f"{self.sums.ln}(1 + {{x}})",
+            bounded_exp=bounded if self.may_overflow else "",
         )
+        self._reading = self.read_once(lambda cell: True)
+        self._terms = list(map(self._term, ensemble.trees))
 
-    def _clean_texts(self, cleaned: dict[str, str]) -> dict[str, str]:
-        """By a new name, each category's text, which a large ensemble trims once."""
-        # SQLite counts the depth of a sum in a subquery twice.
-        is_short = (
-            2 * len(self.ensemble.members)
-            <= self.sums.most_terms * self.ensemble.n_scores
-        )
-        has_room = (
-            is_short if self.sums.correlates else self.sums.exclusion and self.table
-        )
-        if self.program.is_readable or self.dialect.plain or not has_room:
-            return {}
-        columns = [c for c in self.ensemble.columns if c.kind is Kind.CATEGORY]
-        names = self._new_names("text", len(columns), self.table_columns())
-        texts = {}
-        for column, name in zip(columns, names, strict=False):
-            texts[name] = self.predicates.text(
-                self.predicates.names[column.name], column
-            )
-            cleaned[column.name] = (
-                f"{_TEXTS_ALIAS if self.sums.correlates else TABLE_ALIAS}.{name}"
-            )
-        return texts
-
-    def header(self) -> list[str]:
-        lines = super().header()
+    def header(self, body: str) -> list[str]:
+        lines = super().header(body)
         if error := rounding_error(self.program):
             engine = "SQLite" if self.sums.single else "This engine"
             lines += [
@@ -142,156 +93,119 @@ class EnsembleStatement(BaseStatement[EnsembleProgram]):
             ]
         return lines
 
-    def body(self, table: str | None = None) -> str:
-        """`table` stands in place of the quoted name of `--select-from`."""
-        trees = self._trees()
-        if self.table is None:
-            return self._expression(trees)
-        ensemble, source = self.ensemble, table or quote_table(self.dialect, self.table)
-        prediction = self.prediction_name()
-        shares = self.share_names(prediction)
-        taken = [*self.table_columns(), prediction, *shares]
-        names = self._new_names("score", ensemble.n_scores, taken)
-        layers, star = [], f"{TABLE_ALIAS}.*"
-        if self.sums.exclusion:
-            own = self._new_names("tree", len(trees), taken)
-            if self.texts:
-                layers.append(([star, *_named(self.texts.values(), self.texts)], ""))
-            layers.append(([star, *_named(trees, own)], ""))
-            star += (
-                f" {self.sums.exclusion} (\n  "
-                + ",\n  ".join([*self.texts, *own])
-                + "\n)"
-            )
-            trees = [f"{TABLE_ALIAS}.{name}" for name in own]
-        sums = [f"{self._sum(trees, at)} AS {name}" for at, name in enumerate(names)]
-        layers.append(([star, *sums], self.sums.fence))
-
-        scores = [f"{TABLE_ALIAS}.{name}" for name in names]
-        answers = [self._prediction(scores), *(self._shares(scores) if shares else ())]
-        items = [
-            f"{answer} AS {quote_name(self.dialect, name)}"
-            for answer, name in zip(answers, [prediction, *shares], strict=True)
-        ]
-        layers.append(([f"{TABLE_ALIAS}.*", *items], ""))
-        # Indenting would change a name or a literal that holds a line break.
-        words = [*taken, *map(str, ensemble.classes)]
-        words += [text for c in ensemble.columns for text in (*c.codes, *c.markers)]
-        margin = "" if "\n" in "".join(words) else "  "
-        text = render(
-            "sql_ensemble.sql.j2",
-            layers=layers,
-            margin=margin,
-            table=source,
-            alias=TABLE_ALIAS,
-        )
-        return text.rstrip("\n")
-
-    def _expression(self, trees: Sequence[str]) -> str:
+    def expression(self, output: Output) -> str:
         ensemble = self.ensemble
         clamps = self.may_overflow and ensemble.link is Link.SIGMOID
         reuses = not ensemble.classes and (clamps or ensemble.link is Link.SQUARE)
-        if self.program.options.proba or ensemble.n_scores > 1 or reuses:
-            raise TreegenError(
-                "This ensemble's answers use each sum more than once, so in SQL it "
-                f"needs {option('select_from', Placeholder('TABLE'))}."
-            )
-        return self._prediction([f"(\n{self._sum(trees, 0)}\n)"])
+        if len(self.outputs) > 1 or ensemble.n_scores > 1 or reuses:
+            raise needs_table("This ensemble's answers use each sum more than once")
+        score = block("(", [self._score(0, is_guarded=not ensemble.classes)], ")")
+        return self._prediction([score], self.guard())
 
-    def _trees(self) -> list[str]:
-        """Each member as an expression. The first that tests anything has the guard."""
-        ensemble = self.ensemble
-        # The guard looks at each test on its own, so one list of all nodes serves.
-        whole = Tree(ensemble.nodes, ensemble.columns, "", (), origin=ensemble.origin)
-        guard, trees = self.guard(whole), []
+    def answers(self) -> list[str]:
+        sums, scores = [], []
+        for at in range(self.ensemble.n_scores):
+            number = f"_{at + 1}" * (self.ensemble.n_scores > 1)
+            name, reference = self.helper(f"{self.prediction}_score{number}")
+            sums.append(f"{self._score(at, is_guarded=True)} AS {name}")
+            scores.append(reference)
+        self.steps["scores"] = sums
+        is_nullable = self.dialect.failure == "NULL" and self.guard()
+        unanswered = [f"WHEN {scores[0]} IS NULL THEN NULL"] if is_nullable else []
 
-        def answer(leaf: Leaf) -> tuple[str, str]:
-            return self._number(as_numbers(leaf.answer)[0]), ""
+        def answer(output: Output) -> str:
+            if output.kind == "prediction":
+                return self._prediction(scores, unanswered)
+            if output.kind == "probability":
+                return self._probability(scores, output.position)
+            return scores[output.position]
 
-        for tree in ensemble.trees:
-            if isinstance(root := tree.nodes[0], Leaf):
-                text = answer(root)[0]
-            else:
-                text = "\n".join(
-                    case_lines(tree, self.predicates, answer, preamble=guard)
-                )
-                guard = []
-            trees.append(self._narrowed(text))
-        return trees
+        return list(map(answer, self.outputs))
 
-    def _sum(self, trees: Sequence[str], score: int) -> str:
-        ensemble = self.ensemble
-        pairs = zip(trees, ensemble.members, strict=True)
-        terms = [tree for tree, member in pairs if member.score == score]
-        if len(terms) > self.sums.most_terms:
-            raise TreegenError(
-                f"A score adds {len(terms):,} trees, and SQL for "
-                f"{self.dialect.engines} can add {self.sums.most_terms:,}. Train fewer "
-                "trees, or compile for another engine or language."
-            )
-        if ensemble.start[score] or not terms:
-            terms.insert(0, self._narrowed(self._number(ensemble.start[score])))
-        total = "\n+ ".join(terms)
-        check_expression(self.dialect, ensemble, total)
-        if self.texts and self.sums.correlates:
-            texts = ",\n  ".join(_named(self.texts.values(), self.texts))
-            source = f"(SELECT\n  {texts}\n{self.sums.fence}) AS {_TEXTS_ALIAS}"
-            total = f"(SELECT {total}\nFROM {source})"
+    def _score(self, score: int, *, is_guarded: bool) -> str:
+        """The raw score. A long sum is carried from step to step, in the same order."""
+        ensemble, steps = self.ensemble, dict(self._reading)
+        pairs = zip(self._terms, ensemble.members, strict=True)
+        terms = [term for term, member in pairs if member.score == score]
+        total = self._start(ensemble.start[score], self.guard() * is_guarded)
+        has_steps = self.table or self.dialect.correlates
+        size = self.sums.step_terms if has_steps else self.sums.most_terms
+        if len(terms) > size and not has_steps:
+            raise needs_table(f"A score adds more than {size:,} trees")
+        for stage, at in enumerate(range(0, len(terms), size)):
+            if stage:
+                stem = f"{self.prediction}_sum_{score + 1}_{stage}"
+                name, reference = self.inner_helper(stem)
+                steps[f"sums_{stage}"], total = [f"{total} AS {name}"], reference
+            total = f"{NEWLINE}+ ".join([total, *terms[at : at + size]])
+            check_expression(self.dialect, ensemble, total)
+        total = self.after(steps, total)
         if self.single:
             total = f"CAST({total} AS {self.dialect.double})"
         elif self.formulas.raw_score(ensemble, "", ""):
             total = f"({total})"
-        return self.formulas.raw_score(
-            ensemble, total, self._number(ensemble.offset[score])
+        offset = self._number(ensemble.offset[score])
+        return self.formulas.raw_score(ensemble, total, offset)
+
+    def _start(self, start: float, guard: Sequence[str]) -> str:
+        """The first term. As a float, it makes floats of the bare ones after it."""
+        text = self._spelling([start])(start)
+        text = block("CASE", [*guard, f"ELSE {text}"], "END") if guard else text
+        return f"CAST({text} AS {self.single})" if self.single else self.as_float(text)
+
+    def _term(self, tree: Tree) -> str:
+        leaves = [node for node in tree.nodes if isinstance(node, Leaf)]
+        literal = self._spelling([as_numbers(leaf.answer)[0] for leaf in leaves])
+        splits = (node for node in tree.nodes if not isinstance(node, Leaf))
+        tested = dict.fromkeys(tree.columns[split.column].name for split in splits)
+        title = ", ".join(tested) if self.program.is_readable else ""
+        case = tree_case(
+            tree,
+            self.cells,
+            lambda leaf: (literal(as_numbers(leaf.answer)[0]), ""),
+            self.max_depth,
+            title=comment_text(title),
+        )
+        return f"CAST({case} AS {self.single})" if self.single else case
+
+    def _spelling(self, values: Sequence[float]) -> Callable[[float], str]:
+        """A decimal would not always become the nearest 32-bit float."""
+        return (
+            partial(quote_number, self.dialect)
+            if self.single
+            else self.literals(values)
         )
 
-    def _prediction(self, scores: Sequence[str]) -> str:
+    def _prediction(self, scores: Sequence[str], guard: Sequence[str]) -> str:
         ensemble = self.ensemble
-        labels = [self.literal(label) for label in ensemble.classes]
-        if not labels:
+        if not ensemble.classes:
             return self.formulas.linked(ensemble, scores[0])
+        labels = list(map(self.literals(ensemble.classes), ensemble.classes))
         if ensemble.cutoff is None:
-            return _first_highest(scores, labels)
-        test = self.formulas.above_cutoff(ensemble, scores[ensemble.cutoff.score])
-        above, below = (labels[at] for at in ensemble.sides)
-        note = "".join(f"  -- {text}\n" for text in [cutoff_note(ensemble)] if text)
-        return f"CASE\n{note}  WHEN {test} THEN {above}\n  ELSE {below}\nEND"
+            tests = [
+                AND.join(f"{score} >= {later}" for later in scores[at + 1 :])
+                for at, score in enumerate(scores[:-1])
+            ]
+        else:
+            tests = [
+                self.formulas.above_cutoff(ensemble, scores[ensemble.cutoff.score])
+            ]
+            labels = [labels[at] for at in ensemble.sides]
+        notes = map(comment, filter(None, [cutoff_note(ensemble)]))
+        arms = (
+            f"WHEN {t}{THEN}{label}" for t, label in zip(tests, labels, strict=False)
+        )
+        return block("CASE", [*guard, *notes, *arms, f"ELSE {labels[-1]}"], "END")
 
-    def _shares(self, scores: Sequence[str]) -> Iterator[str]:
+    def _probability(self, scores: Sequence[str], position: int) -> str:
         ensemble, linked = self.ensemble, self.formulas.linked
         if len(scores) == 1:
-            yield f"{self._number(1)} - {linked(ensemble, scores[0])}"
-        for score in scores:
-            if ensemble.link is Link.SOFTMAX:
-                # Relative to this score, so that no highest one is needed.
-                terms = "\n  + ".join(
-                    linked(ensemble, other, score) for other in scores
-                )
-                yield f"{self._number(1)} / (\n  {terms}\n)"
-            else:
-                yield linked(ensemble, score)
-
-    def _new_names(self, stem: str, count: int, taken: list[str]) -> list[str]:
-        stems = [f"{stem}_{at + 1}" for at in range(count)] if count > 1 else [stem]
-        names = (unused_name(self.program.styled(own), taken) for own in stems)
-        return [quote_name(self.dialect, name) for name in names]
+            return ("" if position else "1 - ") + linked(ensemble, scores[0])
+        if ensemble.link is not Link.SOFTMAX:
+            return linked(ensemble, scores[position])
+        # Relative to this score, so that no highest one is needed.
+        terms = (linked(ensemble, other, scores[position]) for other in scores)
+        return f"1 / ({f'{BREAK}+ '.join(terms)})"
 
     def _number(self, number: float) -> str:
-        return quote_number(self.dialect, float(number))
-
-    def _narrowed(self, term: str) -> str:
-        return f"CAST({term} AS {self.single})" if self.single else term
-
-
-def _named(expressions: Iterable[str], names: Iterable[str]) -> list[str]:
-    return [f"{x} AS {name}" for x, name in zip(expressions, names, strict=True)]
-
-
-def _first_highest(scores: Sequence[str], labels: Sequence[str]) -> str:
-    arms = [
-        "  WHEN "
-        + "\n    AND ".join(f"{score} >= {later}" for later in scores[at + 1 :])
-        + f" THEN {labels[at]}"
-        for at, score in enumerate(scores[:-1])
-    ]
-    return "\n".join(["CASE", *arms, f"  ELSE {labels[-1]}", "END"])
+        return quote_operand(self.dialect, float(number))

@@ -1,250 +1,177 @@
-"""The one arm that stops a query at a cell that the tests would misread.
+"""The first arms of a CASE, which catch a cell that the tests would misread.
 
-It never answers. It makes a message for such a cell, and gives that to an expression
-which fails on anything but NULL.
+They stop the query where the dialect has a plain way to, and otherwise give NULL.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, time
 
-from treegen.backends.sql.predicates import AND, BREAK, OR, Predicates
+from treegen.backends.sql.cells import Cell
+from treegen.backends.sql.predicates import compare_date, truth_text
+from treegen.backends.sql.syntax import AND, OR, THEN, among, breakable, comment
+from treegen.columns.cells import UNSEEN, read_cell
 from treegen.columns.dates import DEFAULT_LAST_YEAR, date_boundary
-from treegen.columns.schema import TRUTH, Column, Kind, is_numeral
-from treegen.dialects.engines import DIALECTS, Dialect
-from treegen.dialects.quoting import (
-    may_round_twice,
-    quote_name,
-    quote_number,
-    quote_text,
-)
-from treegen.tree.model import Tree
-from treegen.tree.nodes import ThresholdSplit
+from treegen.columns.schema import TRUTH, Kind, is_numeral
+from treegen.dialects.quoting import may_round_twice, quote_text
+from treegen.errors import TreegenError
 from treegen.wording import decimal
 
-# A condition, and what is wrong with a cell that meets it.
-Check = tuple[str, str]
+# The tests that a bad cell passes, and what is wrong with its column.
+Checks = Iterator[tuple[list[str], str]]
 
-# Missing besides the column's own markers. The rarer ones of COMMON_MARKERS stop the
-# query, since listing them all for each column would bury the tree.
-_USUAL_MARKERS = ("-", "n/a", "na", "nan", "null")
 _TIME_OR_DATE = re.compile(r"\d\d?:\d\d[\d:.]*|\d+([-/])\d+\1\d+([ T]\d.*)?")
-_TIMES_CHECKED = 20
-_SQLITE = DIALECTS["sqlite"]
-_EXPLANATION = "-- A guard: it stops the query if the tests below would misread a cell."
-_UNPAIRED_QUOTE = re.compile(r"""'[^']*'|"[^"]*"|--.*|(['"])(?s:.*)""")
-_COMMENT_MARK = re.compile(r"/\*|\*/")
+_IN_SQLITE = "'1' <> 1"
 
 
-def guard_lines(dialect: Dialect, tree: Tree, qualifier: str) -> list[str]:
-    """The first lines of the tree's CASE."""
-    if dialect.plain:
-        return []
-    predicates = Predicates(dialect, tree.columns, qualifier, tree.origin)
-    lines = _failing(dialect, list(_checks(predicates, tree)))
-    if dialect.includes_sqlite and (own := _for_sqlite(dialect, tree, qualifier)):
-        lines = [*(lines or ["0 = 1"]), *_hidden_from_others(own)]
-    if not lines:
-        return []
-    rest = [f"  {line}" for line in (*lines[1:], "THEN NULL")]
-    return [_EXPLANATION, f"WHEN {lines[0]}", *rest]
+def guard_arms(cells: Iterable[Cell]) -> list[str]:
+    by_problem: dict[str, list[str]] = defaultdict(list)
+    for cell in (replace(cell, alias="") for cell in cells if not cell.dialect.plain):
+        dialect, column = cell.dialect, cell.column
+        checks = _time if column.number_format.time else _BY_KIND[column.kind]
+        for tests, problem in (*_absent(cell), *checks(cell)):
+            arms = by_problem[problem]
+            if not arms and dialect.failure == "NULL":
+                arms.append(comment(f"No answer if a column {problem}."))
+            message = quote_text(dialect, f"Column {column.name} {problem}")
+            outcome = dialect.failure.format(t=message)
+            arms.append(f"WHEN {AND.join(tests)}{THEN}{outcome}")
+    return [arm for arms in by_problem.values() for arm in arms]
 
 
-def _for_sqlite(dialect: Dialect, tree: Tree, qualifier: str) -> list[str]:
-    predicates = Predicates(_SQLITE, tree.columns, qualifier)
-    checks = list(_checks(predicates, tree))
-    for column in tree.columns:
-        if column.kind is Kind.DATE and _cuts_within_days(tree, column):
-            x = predicates.names[column.name]
-            shifted = f"TIME({x}) IS NOT TIME(SUBSTR({x}, 1, 19))"
-            problem = "has a time zone, which needs --dialect sqlite"
-            checks.append((shifted, _message(_SQLITE, column, x, problem)))
-    lines = _failing(_SQLITE, checks)
-    lines[:1] = [f"OR {line}" for line in lines[:1]]
-    # It takes an absent "column" for a string, but never a `column` or a t."column".
-    unchecked = [
-        name
-        for column, name in predicates.names.items()
-        if not qualifier.endswith(".") and quote_name(dialect, column) != column
-        if not any(name in test for test, _ in checks)
-    ]
-    if unchecked:
-        lines.append(f"OR NULL IN ({f',{BREAK}'.join(unchecked)})")
-    return lines
-
-
-def _hidden_from_others(lines: list[str]) -> list[str]:
-    """SQLite's comments do not nest, so it alone reads what follows a nested one."""
-    # A name may hold marks that open or close the other engines' comment.
-    text, depth, least = "\n".join(lines), 0, 0
-    for mark in _COMMENT_MARK.findall(text):
-        depth += 1 if mark == "/*" else -1
-        least = min(least, depth)
-    # DuckDB pairs quotes even in this comment, and outside of a pair it replaces
-    # unusual spaces, such as one in a later category.
-    unpaired = "".join(_UNPAIRED_QUOTE.findall(text))
-    opening = "/* For SQLite only:" + " /*" * (1 - least) + " */"
-    closing = f"  --{unpaired}" + " */" * (1 + depth - least)
-    first, *others = [*lines[:-1], lines[-1] + closing]
-    return [f"{opening} {first}", *others]
-
-
-def _failing(dialect: Dialect, checks: Sequence[Check]) -> list[str]:
-    """An expression that is never true, and an error where a check holds."""
-    if not checks:
-        return []
-    before, after = dialect.failure.split("{t}")
-    arms = [f"WHEN {test}{BREAK}THEN {message}" for test, message in checks]
-    if len(arms) == 1:
-        return [f"{before}CASE {arms[0]}{BREAK}END{after}"]
-    return [f"{before}CASE", *(f"  {arm}" for arm in arms), f"END{after}"]
-
-
-def _checks(predicates: Predicates, tree: Tree) -> Iterator[Check]:
-    dialect = predicates.dialect
-    by_kind = {
-        Kind.NUMBER: _number_checks,
-        Kind.DATE: _date_checks,
-        Kind.BOOLEAN: _boolean_checks,
-        Kind.CATEGORY: _category_checks,
-    }
-    for column in tree.columns:
-        x = predicates.names[column.name]
-        for test, problem in by_kind[column.kind](
-            predicates.on(column), tree, column, x
-        ):
-            yield test, _message(dialect, column, x, problem)
-    texts = [predicates.names[c.name] for c in tree.columns if c.kind is Kind.CATEGORY]
-    if texts and dialect.obeys_collation:
-        # The constant takes on the collation of the columns, which are never read.
-        joined = f"{BREAK}|| ".join(["''", *texts])
-        # The cast also stops MySQL and Spark, which would misread quotes and ||.
-        careless = f"COALESCE(CAST('a' AS TEXT),{BREAK}{joined}) IN ('A', 'á')"
-        yield (
-            careless,
-            quote_text(dialect, "Case or accents are ignored: set --dialect"),
-        )
-
-
-def _message(dialect: Dialect, column: Column, x: str, problem: str) -> str:
-    # A path that starts with $ would be no error in SQLite.
-    message = f"Column {column.name} {problem}"
-    if dialect.is_sqlite:
-        return f"{quote_text(dialect, message + ': ')} || {x}"
-    return quote_text(dialect, message)
-
-
-def _number_checks(
-    predicates: Predicates, tree: Tree, column: Column, x: str
-) -> Iterator[Check]:
-    dialect, form = predicates.dialect, column.number_format
-    if form.time:
-        text = predicates.text(x, column)
-        shapes = (f"{text} NOT LIKE '__:__{end}'" for end in ("", ":__", ":__.%"))
-        odd = f"({AND.join(shapes)}{OR}LOWER({text}) LIKE '%m')"
-        unmarked = predicates.membership(
-            f"LOWER({text})", _markers(column), negated=True
-        )
-        yield odd + AND + unmarked, "holds no time such as 08:30"
+def _absent(cell: Cell) -> Checks:
+    """SQLite takes a quoted name that no table has, and no alias precedes, for text."""
+    dialect, column, x = cell.dialect, cell.column, cell.name
+    if not dialect.is_portable or not x.endswith('"') or x.startswith('t."'):
         return
-    if dialect.misread_number:
-        test = dialect.misread_number.format(x=x)
-        yield _unless_missing(predicates, column, test), "holds no plain number"
-    separated = "may have lost its thousands to a decimal point"
-    if form.thousands == "." and dialect.is_sqlite:
-        yield f"TYPEOF({x}) = 'text'{AND}TRIM({x}) GLOB '*.[0-9][0-9][0-9]'", separated
-    if form.whole and not dialect.is_sqlite:
+    tests = [among(dialect, dialect.as_text.format(x=x), [column.name])]
+    problem = "is absent: SQLite then reads its name as text"
+    try:
+        read = read_cell(column, column.name)
+    except TreegenError:
+        return  # Its name is no number, date or boolean, so another check finds it.
+    if column.kind is Kind.NUMBER and is_numeral(column.name) and not cell.is_parsed:
+        yield [*tests, f"{x} <> {column.name}"], problem
+    elif read == UNSEEN and column.kind is Kind.CATEGORY:
+        yield tests, problem
+
+
+def _time(cell: Cell) -> Checks:
+    text = cell.trimmed
+    start = f"{'SUBSTR' if cell.dialect.loosely_typed else 'SUBSTRING'}({text}, 1, 9)"
+    shapes = [f"{start} NOT LIKE '__:__{end}'" for end in ("", ":__", ":__.")]
+    odd = f"({AND.join(shapes)}{OR}REPLACE(LOWER({text}), 'm', '') <> LOWER({text}))"
+    yield [odd, cell.is_marker(negated=True)], "holds no time such as 08:30"
+
+
+def _number(cell: Cell) -> Checks:
+    dialect, form, x = cell.dialect, cell.column.number_format, cell.value
+    check = dialect.misread_digits if cell.is_parsed else dialect.misread_number
+    if check:
+        subject = cell.name if cell.is_parsed else x
+        test = breakable(check).format(x=subject, digits=cell.digits())
+        yield _unless_missing(cell, test), "holds text that is no number"
+    if cell.is_parsed and form.thousands:
+        yield _misgrouped(cell), "has a thousands separator out of place"
+    # In SQLite, the plus sign stops text from being compared as a number.
+    is_text = [] if cell.is_parsed else [f"+{x} <> {x} + 0"]
+    problem = "may have lost its thousands to a decimal point"
+    if form.thousands == "." and dialect.loosely_typed:
+        yield [*is_text, f"SUBSTR({cell.trimmed}, -4, 1) = '.'"], problem
+    if form.whole and not cell.is_for_sqlite:
         # Not every SQLite has FLOOR, and SQL Server's ROUND needs a second argument.
         whole = f"ROUND({x})" if dialect.loosely_typed else f"FLOOR({x})"
-        yield f"ABS({x} - {whole}) BETWEEN 1e-4 AND 1", separated
-    thresholds = _thresholds(tree, column)
-    if dialect.trusts_statistics:
-        highest = quote_number(dialect, max([0.0, *thresholds]))
-        problem = "holds NaN: read Parquet with can_have_nan = true"
+        test = f"ABS({x} - {whole}) BETWEEN 1e-4 AND 1"
+        if dialect.failure == "NULL" and dialect.parses_text:
+            # 7.000 would pass for 7, so any other such cell must stop the whole query.
+            text = quote_text(dialect, f"Column {cell.column.name} {problem}: ")
+            test = f"CASE WHEN {test}{THEN}CAST({text} || {x} AS BOOLEAN) END"
+        yield [test], problem
+    if dialect.trusts_statistics and cell.open_to_nan:
         # Only NaN and the infinities differ from themselves by something other than 0.
-        yield f"{x} - {x} <> 0{AND}{x} BETWEEN -1e308 AND {highest}", problem
-    if dialect.is_sqlite:
-        for threshold in thresholds:
-            if may_round_twice(digits := decimal(threshold), threshold):
-                above = f"{digits} > {quote_number(dialect, threshold)}"
-                test = f"TYPEOF({x}) = 'text'{AND}{x} + 0 = {digits}{AND}{above}"
-                yield test, "holds a number that this SQLite reads inexactly"
+        passes = f"{x} BETWEEN -1e308 AND {cell.literal(max(cell.open_to_nan))}"
+        problem = "holds NaN that DuckDB overlooks in Parquet: set can_have_nan"
+        yield [f"{x} - {x} <> 0", passes], problem
+    for threshold in sorted(cell.thresholds) if dialect.rounds_twice else ():
+        if may_round_twice(digits := decimal(threshold), threshold):
+            tests = [f"{x} + 0 = {digits}", f"{digits} > {cell.literal(threshold)}"]
+            yield is_text + tests, "holds a number that this SQLite reads inexactly"
 
 
-def _date_checks(
-    predicates: Predicates, tree: Tree, column: Column, x: str
-) -> Iterator[Check]:
-    dialect = predicates.dialect
+def _misgrouped(cell: Cell) -> list[str]:
+    """A separator must follow one to three digits, and the last precede three."""
+    form = cell.column.number_format
+    mark = quote_text(cell.dialect, form.thousands)
+    text = f"LTRIM({cell.digits(keeping=form.thousands)}, '+-')"
+    after_last = f"SUBSTR({text} || '.', LENGTH(RTRIM({text}, '.0123456789')) + 4, 1)"
+    first = f"TRIM(SUBSTR({text}, 1, 4), '0123456789') <> {mark}{OR}{text} < '1'"
+    has_mark = f"{text} <> REPLACE({text}, {mark}, '')"
+    odd = f"({after_last} <> '.'{OR}{first})"
+    return [has_mark, odd, cell.is_marker(negated=True)]
+
+
+def _date(cell: Cell) -> Checks:
+    dialect, column = cell.dialect, cell.column
     if dialect.misread_date:
-        test = dialect.misread_date.format(x=x)
-        if dialect.is_sqlite and any(
-            form.startswith("%Y-%d") for form in column.date_formats
-        ):
-            test = f"{x} IS NOT NULL"
-        yield _unless_missing(predicates, column, test), "holds no ISO date in UTC"
+        test = breakable(dialect.misread_date).format(x=cell.name)
+        if dialect.loosely_typed and "%Y-%d" in "".join(column.date_formats):
+            test = _IN_SQLITE  # It would swap the day and the month.
+        yield _unless_missing(cell, test), "holds no ISO date in UTC"
+    boundaries = (date_boundary(threshold).time() for threshold in cell.thresholds)
+    if dialect.is_portable and any(boundary != time() for boundary in boundaries):
+        zone = f"LTRIM(SUBSTR({cell.trimmed}, 17), ' :.0123456789')"
+        tests = [_IN_SQLITE, f"RTRIM({zone}, '+-:0Z') <> ''"]
+        yield tests, "has a time zone in SQLite, which needs its own dialect"
+    if cell.is_parsed and "%y" not in "".join(column.date_formats):
+        test = f"NOT REGEXP_MATCHES({cell.trimmed}, '[0-9]{{4}}')"
+        yield [test, cell.is_marker(negated=True)], "holds a date with no full year"
     # A database takes two-digit years as strptime does, so these are a century off.
-    last = column.last_year
-    if last != DEFAULT_LAST_YEAR and not dialect.misread_date:
-        low, high = sorted((last + 1, DEFAULT_LAST_YEAR + 1))
-        shift = 100 * (last > DEFAULT_LAST_YEAR)
-        start, end = (datetime(year - shift, 1, 1) for year in (low, high))
-        sides = (
-            predicates.compare_date(x, ">=", start),
-            predicates.compare_date(x, "<", end),
-        )
-        yield AND.join(sides), "has a two-digit year in the wrong century"
+    may_be_loaded = dialect.is_portable or not dialect.misread_date
+    if column.last_year != DEFAULT_LAST_YEAR and may_be_loaded:
+        shift = 100 * (column.last_year > DEFAULT_LAST_YEAR) - 1
+        years = sorted((column.last_year - shift, DEFAULT_LAST_YEAR - shift))
+        sides = zip((">=", "<"), years, strict=True)
+        tests = [compare_date(cell, sign, datetime(year, 1, 1)) for sign, year in sides]
+        yield tests, "has a two-digit year in the wrong century"
 
 
-def _boolean_checks(
-    predicates: Predicates, tree: Tree, column: Column, x: str
-) -> Iterator[Check]:
-    if text := predicates.dialect.truth_text.format(x=x):
-        known = list(dict.fromkeys([*TRUTH, *_markers(column)]))
-        yield predicates.membership(text, known, negated=True), "holds no boolean"
+def _boolean(cell: Cell) -> Checks:
+    if text := truth_text(cell):
+        test = among(cell.dialect, text, list(TRUTH), negated=True)
+        yield [test, cell.is_marker(negated=True)], "holds no boolean"
 
 
-def _category_checks(
-    predicates: Predicates, tree: Tree, column: Column, x: str
-) -> Iterator[Check]:
+def _category(cell: Cell) -> Checks:
     """Loading a file can turn categories into numbers or times that lose them."""
-    dialect = predicates.dialect
-    if "{texts}" not in dialect.among_numerals and not dialect.is_sqlite:
-        return
+    dialect, column, x = cell.dialect, cell.column, cell.name
+    if dialect.is_portable and cell.has_twins:
+        # A constant takes on the collation of the text that it is joined to.
+        test = f"SUBSTR({cell.text}, 1, 0) || 'a' IN ('A', 'á')"
+        yield [test], "ignores case or accents, which needs the dialect of its engine"
+    converts = "{texts}" in dialect.among_numerals
     first: dict[float, str] = {}
     for text in filter(is_numeral, column.seen_codes):
         twin = first.setdefault(float(text), text)
-        if column.codes[twin] != column.codes[text]:
-            both = [predicates.membership(x, [each]) for each in (twin, text)]
-            yield AND.join(both), f"must be text, to tell {twin} from {text}"
-            break
-    times = list(filter(_TIME_OR_DATE.fullmatch, column.seen_codes))[:_TIMES_CHECKED]
-    if times and not dialect.is_sqlite:
-        ended = [text + dialect.sentinel for text in times]
-        changed = predicates.membership(predicates.text(x, column), ended, negated=True)
-        yield predicates.membership(x, times) + AND + changed, "must be text"
+        may_merge = converts or dialect.loosely_typed
+        if column.codes[twin] != column.codes[text] and may_merge:
+            both = [among(dialect, x, [each]) for each in (twin, text)]
+            yield both, "holds numbers, so that 1.1 and 1.10 are one category"
+    times = list(filter(_TIME_OR_DATE.fullmatch, column.seen_codes))
+    if times and converts:
+        changed = among(dialect, cell.text, times, negated=True)
+        yield [among(dialect, x, times), changed], "holds times or dates, not text"
 
 
-def _unless_missing(predicates: Predicates, column: Column, test: str) -> str:
-    """Only SQLite's tests take text for missing. In other engines, it stops too."""
-    if not predicates.dialect.loosely_typed:
-        return test
-    text = f"LOWER(TRIM({predicates.names[column.name]}))"
-    return test + AND + predicates.membership(text, _markers(column), negated=True)
+def _unless_missing(cell: Cell, test: str) -> list[str]:
+    """Only SQLite's tests take text for missing. Other engines must refuse it too."""
+    return [test] + [cell.is_marker(negated=True)] * cell.dialect.loosely_typed
 
 
-def _markers(column: Column) -> list[str]:
-    # SQLite's LOWER changes only ASCII letters.
-    own = (marker.encode().lower().decode() for marker in column.markers)
-    return list(dict.fromkeys(["", *own, *_USUAL_MARKERS]))
-
-
-def _thresholds(tree: Tree, column: Column) -> list[float]:
-    at = tree.columns.index(column)
-    splits = (node for node in tree.nodes if isinstance(node, ThresholdSplit))
-    return sorted(
-        {s.threshold for s in splits if s.column == at and not s.tests_only_missing}
-    )
-
-
-def _cuts_within_days(tree: Tree, column: Column) -> bool:
-    return any(date_boundary(at).time() != time() for at in _thresholds(tree, column))
+_BY_KIND = {
+    Kind.NUMBER: _number,
+    Kind.DATE: _date,
+    Kind.BOOLEAN: _boolean,
+    Kind.CATEGORY: _category,
+}

@@ -1,13 +1,17 @@
-"""Column names that an engine would refuse, or misread without an error."""
+"""The names of new columns, and those that an engine would refuse or confuse."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from treegen.advice import option
 from treegen.backends.lowering.names import signs_as_words, snake_case
+from treegen.backends.program import Program
 from treegen.backends.renaming import rename_option
-from treegen.dialects.engines import DIALECTS, Dialect
+from treegen.columns.names import unused_name
+from treegen.dialects.engines import DIALECTS, Dialect, find_dialect
 from treegen.dialects.quoting import as_stored, fits_a_column
 from treegen.errors import TreegenError
+from treegen.tree.outputs import Output
 
 # For names that differ only past the 63 bytes that PostgreSQL keeps.
 WITHOUT_POSTGRES = replace(
@@ -16,9 +20,10 @@ WITHOUT_POSTGRES = replace(
 
 
 def dialect_for(
-    dialect: Dialect, tested: Sequence[str], others: Sequence[str]
+    wanted: str | None, tested: Sequence[str], others: Sequence[str]
 ) -> Dialect:
-    """`dialect`, narrowed to the engines that can tell the table's columns apart."""
+    """That dialect, narrowed to the engines that can tell the table's columns apart."""
+    dialect = find_dialect(wanted)
     if dialect is DIALECTS["portable"] and _twins(dialect, tested, others):
         dialect = WITHOUT_POSTGRES
     if twins := _twins(dialect, tested, others):
@@ -43,13 +48,40 @@ def dialect_for(
     return dialect
 
 
-def legal_name(dialect: Dialect, name: str, suffix: str) -> str:
-    """`name` or, if the engine could not hold it with `suffix`, a plain form of it."""
-    longest = name + suffix
+def output_names(
+    program: Program, dialect: Dialect, outputs: Sequence[Output], taken: Sequence[str]
+) -> list[str]:
+    """A name for each output's column. `taken` are those that the table has."""
+    model, names = program.original, list[str]()
+    read = [*(column.name for column in model.columns), model.label]
+    prediction = program.options.output_column or program.styled("prediction")
+    for output in outputs:
+        stem = model.output_name(output)
+        if output.kind == "score" and model.n_scores > 1:
+            stem = f"score_{output.position + 1}"
+        # A name that the engine would take for another is told apart by a number.
+        others = [prediction, *names, *(() if output.kind == "probability" else taken)]
+        name = unused_name(legal_name(program, dialect, stem), others)
+        names.append(prediction if output.kind == "prediction" else name)
+        if used := [own for own in read if own.lower() == names[-1].lower()]:
+            advice = f"Leave out {option('proba', True)}, or rename that column."
+            if output.kind == "prediction":
+                advice = f"Set {option('output_column')}."
+            raise TreegenError(
+                f"The SELECT would add {names[-1]!r} to a table that has a column "
+                f"{used[0]!r}. {advice}"
+            )
+    return names
+
+
+def legal_name(program: Program, dialect: Dialect, name: str) -> str:
+    """`name` in the chosen style, made plain if the engine could not hold it."""
+    # It may get a number later.
+    longest = f"{name}_999"
     fits = fits_a_column(dialect, name) and fits_a_column(dialect, longest)
-    if fits and as_stored(dialect, longest) == longest:
-        return name
-    return snake_case(signs_as_words(name).lower())
+    if not fits or as_stored(dialect, longest) != longest:
+        name = snake_case(signs_as_words(name).lower())
+    return program.styled(name)
 
 
 def _twins(

@@ -1,48 +1,54 @@
-"""The whole SQL text: the header, and the expression or the SELECT around it."""
+"""What the SQL of every model shares: its header, its cells and its SELECT."""
 
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import Generic, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from treegen.advice import Placeholder, option
-from treegen.backends.lowering.comments import header, leaf_notes, rows_note
+from treegen.backends.lowering.comments import header
 from treegen.backends.lowering.literals import check_integer_labels
-from treegen.backends.program import (
-    EnsembleProgram,
-    TreeProgram,
-    numbered,
-    segment,
+from treegen.backends.program import Program
+from treegen.backends.sql.cells import Cell
+from treegen.backends.sql.guard import guard_arms
+from treegen.backends.sql.names import (
+    WITHOUT_POSTGRES,
+    dialect_for,
+    legal_name,
+    output_names,
 )
-from treegen.backends.rendering import render
-from treegen.backends.sql.case import Spelling, case_lines
-from treegen.backends.sql.guard import guard_lines
-from treegen.backends.sql.limits import check_expression, check_query
-from treegen.backends.sql.names import WITHOUT_POSTGRES, dialect_for, legal_name
-from treegen.backends.sql.predicates import Predicates
-from treegen.columns.cells import spell
+from treegen.backends.sql.syntax import (
+    NEWLINE,
+    block,
+    comment,
+    laid_out,
+    listed,
+    select,
+)
 from treegen.columns.names import unused_name
 from treegen.columns.schema import Column, Kind
-from treegen.dialects.assumptions import plain_form
-from treegen.dialects.engines import find_dialect
+from treegen.dialects.assumptions import for_stored_type, plain_form
+from treegen.dialects.engines import DIALECTS
 from treegen.dialects.quoting import (
-    inline_table,
+    EXACT_DIGITS,
+    bare_number,
     quote_name,
     quote_number,
     quote_table,
     quote_text,
 )
 from treegen.errors import TreegenError
-from treegen.tree.answers import NumberAnswer, as_class
-from treegen.tree.ensemble import Model
-from treegen.tree.model import Tree
-from treegen.tree.nodes import Leaf
-from treegen.tree.predictor import Prediction
-from treegen.tree.simplify import simplify
+from treegen.tree.outputs import Output
 
-SomeProgram = TypeVar("SomeProgram", TreeProgram, EnsembleProgram)
+SomeProgram = TypeVar("SomeProgram", bound=Program)
+# Named subqueries in order, each with the columns that it adds to the one before.
+Steps = dict[str, list[str]]
 
-TABLE_ALIAS, _SEGMENTS_ALIAS = "t", "s"
-_MARGIN = "  "
+TABLE_ALIAS = "t"
+# The levels of a parser's stack that a subquery takes from the CASEs.
+_LEVELS_TAKEN = 2
+_KINDS = {Kind.CATEGORY: "text", Kind.DATE: "date or timestamp, in UTC by default"}
 _ASSUMPTIONS = {
     Kind.NUMBER: "Numbers have a numeric type. A missing one is NULL, never NaN.",
     Kind.CATEGORY: "Text is never blank or padded, and is compared exactly.",
@@ -51,269 +57,182 @@ _ASSUMPTIONS = {
 }
 
 
-class _Added(NamedTuple):
-    """A column that the SELECT adds."""
+class Statement(ABC, Generic[SomeProgram]):
+    """One expression or, with --select-from, a query. Call `body` only once."""
 
-    name: str
-    # Its literal, from a segment's number and its leaf.
-    value: Callable[[int, Leaf], str]
-
-
-class BaseStatement(Generic[SomeProgram]):
-    """What the SQL of a tree and of an ensemble share."""
-
-    def __init__(self, program: SomeProgram, model: Model, qualifier: str) -> None:
+    def __init__(self, program: SomeProgram, qualifier: str = "") -> None:
         """`qualifier` precedes each column, where no SELECT names a table."""
         self.program: SomeProgram = program
-        self.model, options = model, program.options
-        self.dialect = dialect_for(
-            find_dialect(program.dialect),
-            [column.name for column in self.model.columns],
-            program.original.origin.columns,
-        )
+        model, options, origin = program.model, program.options, program.original.origin
+        tested = [column.name for column in model.columns]
+        self.dialect = dialect_for(program.dialect, tested, origin.columns)
+        is_own_engine = DIALECTS.get(origin.dialect) is self.dialect
+        types = dict(zip(origin.columns, origin.types * is_own_engine, strict=False))
         if options.plain:
             self.dialect = plain_form(self.dialect)
         self.table = options.select_from
         if self.table is None and options.output_column is not None:
-            raise TreegenError(
-                f"{option('output_column')} names a column of the SELECT, so it needs "
-                f"{option('select_from', Placeholder('TABLE'))}."
+            raise needs_table(f"{option('output_column')} names a column of the SELECT")
+        check_integer_labels(model, 63, "SQL")
+        qualifier = qualifier if self.table is None else f"{TABLE_ALIAS}."
+        self.cells = {
+            column.name: Cell(
+                for_stored_type(self.dialect, types.get(column.name, "")),
+                column,
+                qualifier + quote_name(self.dialect, column.name),
             )
-        check_integer_labels(self.model, 63, "SQL")
-        self.qualifier = qualifier if self.table is None else f"{TABLE_ALIAS}."
-        self.predicates = Predicates(
-            self.dialect, self.model.columns, self.qualifier, self.model.origin
-        )
+            for column in model.columns
+        }
+        # The last columns of the query, in order.
+        self.outputs = [*program.scores * bool(self.table), *program.outputs]
+        self.max_depth = self.dialect.max_depth
+        self.steps: Steps = {}
+        self.prediction = options.output_column or program.styled("prediction")
+        self._taken = [*origin.columns, *tested, model.label]
+        # The columns that steps add for the query's own use.
+        self._helpers: list[str] = []
 
-    def header(self) -> list[str]:
-        """Call this after `body`, whose guards it explains."""
-        usage = "It reads these columns, where NULL is missing:"
-        opening = f"For {self.dialect.engines}."
-        lines = header(self.program, usage, _describe, opening=opening)
-        dialect, used = self.dialect, self.predicates.used
-        if dialect.plain:
-            kinds = {column.kind for column in self.model.columns}
-            lines += [
-                "",
-                "It assumes, as `treegen verify --db` can check:",
-            ] * bool(kinds)
-            lines += [f"  {_ASSUMPTIONS[kind]}" for kind in Kind if kind in kinds]
-        if "guards numbers" in used and (dialect.loosely_typed or dialect.is_positive):
-            guard = "SIGN" if dialect.is_positive else "The test against 9e999"
-            lines.append(f"{guard} keeps out NaN and blanks, which exceed any number.")
-        if dialect.includes_sqlite and any(
-            column.takes_booleans for column in self.model.columns
-        ):
-            lines.append("Booleans in PostgreSQL need --dialect postgres.")
-        if "compares dates" in used and dialect.includes_sqlite:
-            lines.append("'1' = 1 is false only in SQLite, which holds dates as text.")
-        return lines
+    @abstractmethod
+    def expression(self, output: Output) -> str:
+        """One output, as an expression that stands alone."""
 
-    def prediction_name(self) -> str:
-        name = self.program.options.output_column or self.program.styled("prediction")
-        self._check_new(name, f"Set {option('output_column')}.")
-        return name
-
-    def share_names(self, prediction: str) -> list[str]:
-        """Under --proba, a name for each class's probability."""
-        program, names = self.program, [prediction]
-        # Two names that the engine takes for one are told apart by a number.
-        most = f"_{len(self.model.classes)}"
-        for label in self.model.classes if program.options.proba else ():
-            own = program.styled(
-                legal_name(self.dialect, f"proba_{spell(label)}", most)
-            )
-            names.append(unused_name(own, names))
-            advice = f"Leave out {option('proba', True)}, or rename that column."
-            self._check_new(names[-1], advice)
-        return names[1:]
-
-    def guard(self, tree: Tree) -> list[str]:
-        guard = guard_lines(self.dialect, tree, self.qualifier)
-        if self.dialect is WITHOUT_POSTGRES:
-            guard += [
-                "-- This stops PostgreSQL, which would cut two long names to one.",
-                "WHEN 0 == 1 THEN NULL",
-            ]
-        return guard
-
-    def table_columns(self) -> list[str]:
-        tree: Model = self.program.original
-        return [*tree.origin.columns, *(c.name for c in tree.columns), tree.label]
-
-    def within_limit(self, text: str) -> str:
-        check_query(self.dialect, self.model, text)
-        return text
-
-    def literal(self, label: Prediction) -> str:
-        if isinstance(label, float):
-            return quote_number(self.dialect, label)
-        if isinstance(label, str):
-            return quote_text(self.dialect, label)
-        if isinstance(label, bool):
-            return self.dialect.booleans[label]
-        return (
-            self.dialect.long_integer.format(label) if label >> 32 > 0 else str(label)
-        )
-
-    def _check_new(self, name: str, advice: str) -> None:
-        tree: Model = self.program.original
-        for used in (*(column.name for column in tree.columns), tree.label):
-            if used.lower() == name.lower():
-                raise TreegenError(
-                    f"The SELECT would add {name!r} to a table that has a column "
-                    f"{used!r}. {advice}"
-                )
-
-
-class Statement(BaseStatement[TreeProgram]):
-    def __init__(self, program: TreeProgram, qualifier: str = "") -> None:
-        super().__init__(program, program.model, qualifier)
-        self.tree: Tree = program.model
+    @abstractmethod
+    def answers(self) -> list[str]:
+        """An expression for each of `outputs`, over the `steps` that this adds."""
 
     def body(self, table: str | None = None) -> str:
         """`table` stands in place of the quoted name of `--select-from`."""
         if self.table is None:
-            return self._prediction("")
-        name = self.prediction_name()
-        table = table or quote_table(self.dialect, self.table)
-        added = self._added_columns(name)
-        if len(added) == 1 or self.tree.n_leaves == 1:
-            items = [self._prediction(_MARGIN, name), *self._cases(added[1:], _MARGIN)]
-            return _select(items, table)
-        return self._joined(added, table)
+            return laid_out(self.expression(self.outputs[0]))
+        pairs = zip(self.names(), self.answers(), strict=True)
+        items = [f"{answer} AS {name}" for name, answer in pairs]
+        star = f"{TABLE_ALIAS}.*"
+        if self._helpers and self.dialect.exclusion:
+            star += f" {self.dialect.exclusion} ({listed(self._helpers)})"
+        source = table or quote_table(self.dialect, self.table)
+        return laid_out(self._chained(self.steps, [star, *items], source))
 
-    def probabilities(self) -> list[str]:
-        """One expression for each class, as items of a select list."""
-        return self._cases(
-            self._added_columns("prediction")[1:][: len(self.tree.classes)], ""
-        )
+    def names(self) -> list[str]:
+        names = output_names(self.program, self.dialect, self.outputs, self._taken)
+        self._taken += names
+        return [quote_name(self.dialect, name) for name in names]
 
-    def explanation(self) -> list[str]:
-        """The segment and its rule, as items of a select list."""
-        return self._cases(self._added_columns("prediction")[-2:], "")
+    def helper(self, stem: str) -> tuple[str, str]:
+        """A new column for a step to add: its name, and how later steps refer to it."""
+        name = unused_name(legal_name(self.program, self.dialect, stem), self._taken)
+        self._taken.append(name)
+        self._helpers.append(quote_name(self.dialect, name))
+        return self._helpers[-1], f"{TABLE_ALIAS}.{self._helpers[-1]}"
 
-    def _added_columns(self, prediction: str) -> list[_Added]:
-        program, dialect = self.program, self.dialect
-        tree, rules = program.original, program.rules if program.options.explain else []
-        added = [
-            _Added(prediction, lambda _, leaf: self.literal(tree.prediction(leaf)))
-        ]
-        for at, name in enumerate(self.share_names(prediction)):
-            added.append(_Added(name, partial(self._share, at)))
-        if rules:
-            taken = [*self.table_columns(), prediction]
-            names = (unused_name(program.styled(n), taken) for n in ("segment", "rule"))
-            added.append(_Added(next(names), lambda number, _: str(number)))
-            added.append(
-                _Added(next(names), lambda n, _: quote_text(dialect, rules[n - 1]))
-            )
-        return added
+    def inner_helper(self, stem: str) -> tuple[str, str]:
+        """As `helper`, for the steps of `after`."""
+        name, reference = self.helper(stem)
+        return name, name if self.dialect.correlates else reference
 
-    @cached_property
-    def _segments(self) -> tuple[Tree, dict[int, Leaf]]:
-        """A tree whose leaves answer numbers, and the leaf that each stands for."""
-        program = self.program
-        whole = program.original if program.options.explain else program.proba_tree
-        leaves = [node for node in whole.nodes if isinstance(node, Leaf)]
-        return numbered(whole), dict(enumerate(leaves, 1))
+    def read_once(self, is_wanted: Callable[[Cell], bool]) -> Steps:
+        """A step that cleans these cells, which the tests then take from it."""
+        if not (self.table or self.dialect.correlates):
+            return {}
+        items = []
+        for cell in self.cells.values():
+            if is_wanted(cell) and (cleaned := cell.cleaned()):
+                name, cell.alias = self.inner_helper(f"{cell.column.name}_value")
+                items.append(f"{cleaned} AS {name}")
+        self.max_depth -= _LEVELS_TAKEN * bool(items and self.dialect.correlates)
+        return {"cells": items} if items else {}
 
-    def _cases(self, added: Sequence[_Added], margin: str) -> list[str]:
-        return [self._own_case(column, margin) for column in added]
+    def after(self, steps: Steps, expression: str) -> str:
+        """An expression that needs `steps`. Where it can, a subquery holds them."""
+        if steps and self.dialect.correlates:
+            return block("(", [self._chained(steps, [expression], None)], ")")
+        for name, items in steps.items():
+            self.steps[name] = list(dict.fromkeys([*self.steps.get(name, ()), *items]))
+        return expression
 
-    def _own_case(self, column: _Added, margin: str) -> str:
-        """A column with only the tests that change its value."""
-        tree, leaves = self._segments
-        values = {number: column.value(number, leaf) for number, leaf in leaves.items()}
-        first = {text: number for number, text in reversed(values.items())}
+    def _chained(self, steps: Steps, items: list[str], source: str | None) -> str:
+        """Without `source`, the steps work on the row of the query around them."""
+        alias, star, kept, fence = "", "*", "MATERIALIZED ", ""
+        if source:
+            alias, star, kept = f" AS {TABLE_ALIAS}", f"{TABLE_ALIAS}.*", ""
+            # A tree is cheap to repeat, and a fence keeps filters from using indexes.
+            fence = self.dialect.fence if self.program.scores else ""
+        parts, origin = [], f"FROM {source}{alias}" if source else ""
+        for stem, added in steps.items():
+            # A step must not hide a table of the same name.
+            name = unused_name(stem, re.findall(r"\w+", self.table or ""))
+            query = select([star] * bool(origin) + added, origin, fence)
+            parts.append(block(f"{name} AS {kept}(", [query], ")"))
+            origin = f"FROM {name}{alias}"
+        opening = "WITH " + f",{NEWLINE}".join(parts) + NEWLINE if parts else ""
+        return opening + select(items, origin)
 
-        def merged(_: int, leaf: Leaf) -> Leaf:
-            return Leaf(NumberAnswer((first[values[segment(leaf)]],)), leaf.stats)
+    def guard(self) -> list[str]:
+        arms = guard_arms(self.cells.values())
+        if self.dialect.engines == WITHOUT_POSTGRES.engines:
+            reason = "This stops PostgreSQL, which would cut two long names to one."
+            arms += [comment(reason), "WHEN 0 == 1 THEN NULL"]
+        return arms
 
-        def answer(leaf: Leaf) -> tuple[str, str]:
-            return values[segment(leaf)], rows_note(leaf)
+    def literals(self, values: Sequence[Any]) -> Callable[[Any], str]:
+        """How to spell `values`, which are the answers of one CASE."""
+        dialect = self.dialect
+        if not isinstance(values[0], float):
+            return self._label
+        parts = [bare_number(dialect, value).partition(".") for value in values]
+        # The engine gives them one decimal type, with the most digits on either side.
+        size = max(len(part[0]) for part in parts) + max(len(part[2]) for part in parts)
+        is_exact = all(whole for whole, _, _ in parts) and size <= EXACT_DIGITS
+        is_bare = is_exact and not self.points_make_floats
+        return partial(bare_number if is_bare else quote_number, dialect)
 
-        return self._case(
-            simplify(tree.with_leaves(merged)), answer, margin, column.name
-        )
+    @property
+    def points_make_floats(self) -> bool:
+        return self.dialect.number == "{p}"
 
-    def _joined(self, added: Sequence[_Added], table: str) -> str:
-        """The tests stand once. They find a segment, whose answers are looked up."""
-        tree, leaves = self._segments
-        names = [quote_name(self.dialect, column.name) for column in added]
-        items = [f"{_MARGIN}{_SEGMENTS_ALIAS}.{name}" for name in names]
-        if self.program.options.explain:
-            # The segment is the key, so it comes first.
-            order = [-2, *range(len(added) - 2), -1]
-            columns = [added[at] for at in order]
-        else:
-            key = unused_name("segment", [*self.table_columns(), added[0].name])
-            columns = [_Added(key, lambda number, _: str(number)), *added]
-        reached = sorted(segment(node) for node in tree.nodes if isinstance(node, Leaf))
-        rows = [[column.value(n, leaves[n]) for column in columns] for n in reached]
-        if tree.abstains and self.dialect.joins_with_defaults:
-            rows.append(["NULL"] * len(columns))
-        headings = [quote_name(self.dialect, column.name) for column in columns]
-        found = self._case(
-            tree, lambda leaf: (str(segment(leaf)), rows_note(leaf)), "", None
-        )
-        return _select(
-            items,
-            table,
-            lookup=inline_table(self.dialect, headings, rows),
-            match=f"{_SEGMENTS_ALIAS} ON {_SEGMENTS_ALIAS}.{headings[0]} = {found}",
-        )
+    def as_float(self, number: str) -> str:
+        """Bare literals are decimals, and an answer is a 64-bit float."""
+        cast = f"CAST({number} AS {self.dialect.double})"
+        return number if self.points_make_floats else cast
 
-    def _case(self, tree: Tree, answer: Spelling, margin: str, name: str | None) -> str:
-        ending = "" if name is None else f" AS {quote_name(self.dialect, name)}"
-        guard = self.guard(tree)
-        lines = case_lines(
-            tree, self.predicates, answer, margin=margin, ending=ending, preamble=guard
-        )
-        text = "\n".join(lines)
-        check_expression(self.dialect, tree, text)
-        return text
+    def _label(self, label: str | int) -> str:
+        if isinstance(label, str):
+            return quote_text(self.dialect, label)
+        if isinstance(label, bool):
+            return self.dialect.booleans[label]
+        is_long = label >> 32 > 0
+        return self.dialect.long_integer.format(label) if is_long else str(label)
 
-    def _prediction(self, margin: str, name: str | None = None) -> str:
-        tree = self.program.label_tree
-        note = leaf_notes(tree)
+    def header(self, body: str) -> list[str]:
+        """It explains what is unusual in `body`."""
+        usage = "It reads these columns, where NULL is missing:"
+        opening = f"For {self.dialect.engines}."
+        lines = header(self.program, usage, self._describe, opening=opening)
+        columns = self.program.columns
+        if self.dialect.plain and columns:
+            kinds = {column.kind for column in columns}
+            lines += ["", "It assumes, as `treegen verify --db` can check:"]
+            lines += [f"  {_ASSUMPTIONS[kind]}" for kind in Kind if kind in kinds]
+        if " AND SIGN(" in body or "WHEN (SIGN(" in body:
+            lines.append("SIGN keeps out NaN and blanks, which exceed any number.")
+        if self.dialect.is_portable and any(c.takes_booleans for c in columns):
+            lines.append("Booleans in PostgreSQL need --dialect postgres.")
+        if "'1' = 1" in body or "'1' <> 1" in body:
+            lines.append("'1' differs from 1 only in SQLite, whose cells may be text.")
+        return lines
 
-        def answer(leaf: Leaf) -> tuple[str, str]:
-            return self.literal(tree.prediction(leaf)), note(leaf)
-
-        return self._case(tree, answer, margin, name)
-
-    def _share(self, position: int, _: int, leaf: Leaf) -> str:
-        share = as_class(leaf.answer).probabilities[position]
-        return quote_number(self.dialect, share)
-
-
-def _select(
-    items: Sequence[str], table: str, lookup: Sequence[str] = (), match: str = ""
-) -> str:
-    text = render(
-        "sql_select.sql.j2",
-        alias=TABLE_ALIAS,
-        items=items,
-        table=table,
-        lookup=lookup,
-        match=match,
-    )
-    return text.rstrip("\n")
+    def _describe(self, column: Column) -> str:
+        cell = self.cells[column.name]
+        if column.number_format.time:
+            return "time of day, or text such as 08:30"
+        kind = _KINDS.get(column.kind, column.kind.value)
+        if cell.is_parsed:
+            return f"{kind}, or text as the file writes it"
+        if cell.is_spelled:
+            return f"{kind} (load it as one, not as the text of the file)"
+        is_share = column.number_format.percent
+        return f"{kind} (a fraction, not percentage points)" if is_share else kind
 
 
-def _describe(column: Column) -> str:
-    form = column.number_format
-    if column.takes_booleans:
-        return "number"
-    if form.time:
-        return "time of day, or text such as 08:30"
-    if column.kind is Kind.NUMBER and (
-        form.pattern or form.replacements or form.limits
-    ):
-        return "number (load it as one, not as the file's text)"
-    if form.percent:
-        return "number (a fraction, not percentage points)"
-    if column.kind is Kind.DATE:
-        return "date or timestamp, in UTC if it has no zone (ISO text in SQLite)"
-    return "text" if column.kind is Kind.CATEGORY else column.kind.value
+def needs_table(reason: str) -> TreegenError:
+    table = option("select_from", Placeholder("TABLE"))
+    return TreegenError(f"{reason}, so in SQL it needs {table}.")

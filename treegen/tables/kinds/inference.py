@@ -26,7 +26,7 @@ from treegen.tables.kinds.numbers import (
     with_marks,
 )
 from treegen.tables.kinds.odd_cells import Form, are_few, number_form, usual_form
-from treegen.tables.kinds.texts import Texts, split_markers
+from treegen.tables.kinds.texts import Texts, signs_in, split_markers
 from treegen.tables.kinds.years import find_last_year, has_short_year
 from treegen.tables.limits import EXACT_INTEGERS
 from treegen.tables.options import ReadingOptions
@@ -93,7 +93,10 @@ class TextColumn:
                 f"Column {self.name!r} is in {option('numeric')}, but its cells, such "
                 f"as {self.sample[0]!r}, are not numbers of one form."
             )
-        return typed
+        if typed is None or typed.column.kind is Kind.CATEGORY:
+            return typed
+        column = replace(typed.column, seen_signs=signs_in(self.texts.distinct))
+        return replace(typed, column=column)
 
     def _every_cell(self, decimals: set[str], delimiter: str | None) -> Typed | None:
         """The typed column, or None unless one kind fits every cell."""

@@ -110,3 +110,10 @@ def split_markers(
 
 def with_markers(given: Sequence[str], found: set[str]) -> tuple[str, ...]:
     return (*given, *sorted(found.difference(given)))
+
+
+def signs_in(texts: Any) -> tuple[str, ...]:
+    """What `Column.seen_signs` records of these texts."""
+    patterns = {" ": r"^\s+$", "%": r"%\s*$", "?": r"^\s*\?\s*$"}
+    found = {s: pc.match_substring_regex(texts, own) for s, own in patterns.items()}
+    return tuple(sign for sign, cells in found.items() if pc.any(cells).as_py())

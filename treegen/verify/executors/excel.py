@@ -10,7 +10,7 @@ import openpyxl
 import python_calamine
 from openpyxl.worksheet.table import Table, TableColumn
 
-from treegen.backends.excel.cells import DAY, FIRST_DATE, blank_is_missing
+from treegen.backends.excel.cells import DAY, FIRST_DATE, PLAIN_DIGITS, blank_is_missing
 from treegen.backends.excel.references import TABLE, as_stored, letters, moved
 from treegen.backends.excel.workbook import sheet_value
 from treegen.columns.schema import Column, Kind
@@ -38,6 +38,8 @@ class ExcelExecutor(ProcessExecutor):
     def expressible(self, rows: Rows) -> Rows:
         columns = self.program.original.columns
         raw = {c.name: [_nearest(c, v) for v in rows.typed(c)] for c in columns}
+        if self.program.options.plain:
+            raw = {name: list(map(_rounded, own)) for name, own in raw.items()}
         return Rows(rows.count, raw)
 
     def run(self, rows: Rows) -> list[Reply]:
@@ -112,6 +114,12 @@ def _nearest(column: Column, value: Any) -> Any:
         return float(math.floor(min(max(value, 0), DAY - 1)))
     largest = sys.float_info.max
     return min(max(value, -largest), largest)
+
+
+def _rounded(value: Any) -> Any:
+    """A plain formula is for numbers that `<=` can tell apart."""
+    is_number = isinstance(value, float) and abs(value) < 1e300
+    return float(f"{value:.{PLAIN_DIGITS}g}") if is_number else value
 
 
 def _cell(column: Column, value: Any) -> Any:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from treegen.advice import option
 from treegen.backends.program import Program
+from treegen.backends.sql.emit import emit, statement_for
 from treegen.backends.sql.statement import TABLE_ALIAS
-from treegen.columns.names import find_name
+from treegen.columns.names import find_class, find_name
 from treegen.dialects.engines import DIALECTS, dialect_name
 from treegen.dialects.quoting import as_stored, quote_name, quote_table
 from treegen.errors import TreegenError
@@ -15,17 +17,12 @@ from treegen.verify.engines.staging import Engine, stage
 from treegen.verify.executors.base import CodeFailed, Executor
 from treegen.verify.rows import Reply, Rows
 
-_SELECT = re.compile(r"(?:\s|--.*\n)*SELECT\b", re.IGNORECASE)
-_TABLE = "\0"
-_OWN_ALIAS = "treegen_table"
-_OWN_SELECT = f"SELECT {_OWN_ALIAS}.*,\n"
-_JOINED_FROM = re.compile(
-    rf"(.*?\nFROM) [^\n]* AS {TABLE_ALIAS}"
-    r"(\n(?:LEFT JOIN|LIMIT|OFFSET|\)) .*?)\s*;?\s*",
-    re.DOTALL,
-)
-_LAST_FROM = re.compile(
-    rf"(.*\sFROM)\s.*\s{TABLE_ALIAS}\s*;?\s*", re.DOTALL | re.IGNORECASE
+# Stands for the table that is checked. No text that can be saved holds it.
+TABLE = "\ud801"
+# All that is read of a user's file: whether it is a query, and where its table is.
+_QUERY = re.compile(r"(?:\s|--.*\n)*(SELECT|WITH)\b", re.IGNORECASE)
+_SOURCE = re.compile(
+    rf"\sFROM\s+(?!\()(.+?)\s+(AS\s+)?{TABLE_ALIAS}[ \r;]*$", re.IGNORECASE | re.M
 )
 
 
@@ -39,22 +36,35 @@ class SqlExecutor(Executor):
         self.engine = self._given_engine or self.resources.enter_context(
             embedded_engine(dialect_name(self.program.dialect))
         )
-        query = self.select_from(self.code)
-        if "\nFROM (\nSELECT" not in query:
-            self.outputs = self.program.outputs
-        self._select_from, _, self._rest = query.partition(_TABLE)
+        self._template = self.query_for(self.code)
 
-    def select_from(self, code: str) -> str:
-        """A query of a row and its answers, with `_TABLE` for the table's name."""
-        if not _SELECT.match(code):
-            if self.program.options.proba or self.program.options.explain:
+    def query_for(self, code: str) -> str:
+        """A query of the rows of `TABLE`, whose last columns are the answers."""
+        if not (start := _QUERY.match(code)):
+            if len(self.program.outputs) > 1:
                 raise CodeFailed("It is one expression, and gives only the prediction.")
-            return select_list([f"{code}\nAS treegen_label"])
-        if match := _JOINED_FROM.fullmatch(code):
-            return match[1] + _TABLE + match[2]
-        if match := _LAST_FROM.fullmatch(code):
-            return match[1] + _TABLE
-        raise CodeFailed(f"It does not end in FROM <table> AS {TABLE_ALIAS}.")
+            return self.select_list([code])
+        if TABLE in code:
+            return code
+        if self.program.options.select_from and code == emit(self.program):
+            return statement_for(self.program).body(TABLE)
+        if not (source := _SOURCE.search(code, start.end())):
+            raise CodeFailed(f"It has no line FROM <table> AS {TABLE_ALIAS}.")
+        rest = code[source.end(1) :].rstrip().removesuffix(";")
+        return code[: source.start(1)] + TABLE + rest
+
+    def select_list(self, items: Sequence[str]) -> str:
+        """`items` starts with the prediction, or with the condition of --where."""
+        first, *others = items
+        self.outputs = self.program.outputs
+        if (where := self.program.options.where) is not None:
+            classes = self.program.learned.classes
+            label = classes[find_class(where, classes, option("where"))]
+            literal = statement_for(self.program).literals(classes)(label)
+            first = f"CASE WHEN\n{first}\nTHEN {literal} END"
+        # BigQuery would take an expression's column `t` for a table of that alias.
+        listed = ",\n".join(["treegen_table.*", f"{first}\nAS treegen_label", *others])
+        return f"SELECT {listed}\nFROM {TABLE} AS treegen_table"
 
     def run(self, rows: Rows) -> list[Reply]:
         columns = self.program.original.columns
@@ -96,24 +106,14 @@ class SqlExecutor(Executor):
             raise CodeFailed(str(error)) from None
 
     def _query(self, source: str) -> str:
-        # BigQuery would take an expression's column `t` for a table of that alias.
-        is_ours = self._select_from.startswith(_OWN_SELECT)
-        alias = _OWN_ALIAS if is_ours else TABLE_ALIAS
-        return f"{self._select_from} {source} AS {alias}{self._rest}"
+        return self._template.replace(TABLE, source)
 
     def _answers(self, results: Sequence[Row], at: int) -> list[Reply]:
         if results and len(results[0]) < at + len(self.outputs):
             raise CodeFailed("It lacks a column of the answer.")
         # An ensemble's SELECT has its raw scores before the answers.
-        n_asked = len(self.program.outputs)
-        first = at + len(self.outputs) - n_asked
-        return [
-            Reply.of([*row[first : first + n_asked], *row[at:first]]) for row in results
-        ]
-
-
-def select_list(items: Sequence[str]) -> str:
-    return _OWN_SELECT + ",\n".join(items) + "\nFROM" + _TABLE
+        first, scores = -len(self.program.outputs), -len(self.outputs)
+        return [Reply.of([*row[first:], *row[scores:first]]) for row in results]
 
 
 EXECUTOR = SqlExecutor
