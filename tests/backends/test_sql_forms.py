@@ -15,7 +15,7 @@ import treegen
 from tests.backends import shapes
 from tests.engines.runners import RUNNER_PARAMS
 from tests.engines.servers import library
-from tests.support import run
+from tests.support import DATA, run
 from tests.trees import random_tree
 
 sql_runners = pytest.mark.parametrize(
@@ -42,6 +42,15 @@ def test_a_typed_engine_gets_bare_numbers_and_no_guard(tree, dialect):
     sql = body(treegen.generate(tree, "sql", dialect=dialect))
     assert re.search(r"tenure. (<=|>) 17\.5 ", sql)
     assert sql.count("WHEN") == 2 and "NULL" not in sql
+
+
+@pytest.mark.parametrize(
+    ("page", "options"), [("README.md", {}), ("docs/sql.md", {"where": "poisonous"})]
+)
+def test_the_docs_show_the_mushrooms_as_they_are_written(page, options):
+    tree = treegen.train(DATA / "mushrooms.csv")
+    sql = body(treegen.generate(tree, "sql", dialect="duckdb", **options))
+    assert f"```sql\n{sql}\n```" in (DATA.parent / page).read_text("utf-8")
 
 
 def test_databricks_is_a_name_for_spark(tree):
