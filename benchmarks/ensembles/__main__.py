@@ -22,6 +22,7 @@ def contests(case):
         for engine, name in (("duckdb", "DuckDB"), ("sqlite", "SQLite")):
             ours = partial(entrants.sql_treegen, engine=engine)
             yield name, ours, "orbital", partial(entrants.sql_orbital, engine=engine)
+            yield name, ours, "`--plain`", partial(ours, plain=True)
         return
     quickest = "lleaves" if case.name == "LightGBM" else "tl2cgen"
     for name, peer in (

@@ -230,8 +230,8 @@ def _query(case, engine, sql):
     return Timing(timing.seconds / copies, timing.count // copies)
 
 
-def sql_treegen(case, engine):
-    sql = compiled(case, "sql", dialect=engine, select_from="data")
+def sql_treegen(case, engine, plain=False):
+    sql = compiled(case, "sql", dialect=engine, select_from="data", plain=plain)
     return _query(case, engine, f"SELECT prediction FROM ({sql})")
 
 

@@ -131,7 +131,7 @@ def in_engine(write_sql, engine):
         else:
             import duckdb
 
-            database = duckdb.connect()
+            database = duckdb.connect(config={"threads": 1})
             database.from_df(test).create("data")
         answers = [
             label

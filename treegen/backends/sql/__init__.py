@@ -1,3 +1,3 @@
-"""The SQL target: one CASE expression, for the engines of one dialect."""
+"""The SQL target: a CASE expression, a condition or a query, for the engines of one dialect."""
 
 from treegen.backends.sql.emit import emit as emit
