@@ -1,3 +1,3 @@
-"""The SQL target: a CASE expression, a condition or a query, for the engines of one dialect."""
+"""The SQL target: an expression, a condition or a query, in one dialect."""
 
 from treegen.backends.sql.emit import emit as emit
