@@ -22,7 +22,10 @@ def with_segments(
     """Grow below the leaves in `mixed`. The splits of `tree` stay."""
     kept, leaves = np.concatenate([tree.roots[:0], *tree.levels()]), tree.leaves()
     tree.objective = data.objective
-    tree = data.recounted(tree)
+    if tree.binned is data.binned:
+        tree.partition(leaves)
+    else:
+        tree = data.recounted(tree)
     if len(leaves) < data.max_leaves:
         tree.loss[kept] = np.inf
         room, n_rows = data.room - len(kept), data.totals.sum() / data.unit
