@@ -27,7 +27,7 @@ def measure(table, seed, **options):
 
 def print_figures(name, figures):
     forms = ".4f", ".1f", ".4f", ".1f"
-    print_row(name, *map(format, figures, forms))
+    print_row(name, *map(format, figures, forms, strict=True))
 
 
 def main():

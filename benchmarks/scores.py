@@ -33,7 +33,7 @@ def measure(table, seed, **options):
         truths.append(test[tree.label].to_numpy() == tree.classes[1])
         scores.append(tree.predict_proba(test)[:, 1])
         leaves.append(size_of(tree))
-    auc = statistics.mean(map(roc_auc_score, truths, scores))
+    auc = statistics.mean(map(roc_auc_score, truths, scores, strict=True))
     skill = r2_score(np.concatenate(truths), np.concatenate(scores))
     return auc, skill, statistics.mean(leaves)
 

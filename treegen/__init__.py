@@ -49,7 +49,7 @@ _HOMES = {
 }
 
 
-def _draw(tree: "Tree") -> str:
+def _draw(tree: Tree) -> str:
     from treegen.views.show import notebook_svg
 
     return notebook_svg(tree)

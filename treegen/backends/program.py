@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Generic
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from treegen.columns.schema import Column
 from treegen.dialects.engines import find_dialect
 from treegen.errors import TreegenError
 from treegen.tree.answers import NumberAnswer
-from treegen.tree.ensemble import Ensemble, Model, ScoreAnswers, SomeModel
+from treegen.tree.ensemble import Ensemble, Model, ScoreAnswers
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.outputs import Answers, Output
@@ -83,7 +82,7 @@ class CodeOptions:
 
 
 @dataclass(frozen=True)
-class _Program(ABC, Generic[SomeModel]):
+class _Program[SomeModel: Model](ABC):
     """A model, and the options for its code."""
 
     # The model as it was learned, with the training table's names.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from treegen.advice import Placeholder, option
 from treegen.columns.names import find_name, list_names
 from treegen.errors import TreegenError
-from treegen.tree.ensemble import SomeModel
+from treegen.tree.ensemble import Model
 
 
 def rename_option() -> str:
@@ -15,7 +15,7 @@ def rename_option() -> str:
     return option("rename", {Placeholder("OLD"): Placeholder("NEW")})
 
 
-def renamed(
+def renamed[SomeModel: Model](
     model: SomeModel, style: Callable[[str], str], rename: Mapping[str, str]
 ) -> SomeModel:
     """The model with the names in `rename`, and `style` applied to the other names."""

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import click
 
@@ -16,8 +16,6 @@ from treegen.learn.options import (
     TASKS,
     UNSEEN_RULES,
 )
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class OptionSet:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from treegen.tree.ensemble import Model
 
 
-def load_or_learn(source: str, values: Mapping[str, Any]) -> "Model":
+def load_or_learn(source: str, values: Mapping[str, Any]) -> Model:
     from treegen.importers.loading import is_model_file
 
     if not is_model_file(source):
@@ -23,7 +23,7 @@ def load_or_learn(source: str, values: Mapping[str, Any]) -> "Model":
     return load(source, values)
 
 
-def load(path: str, values: Mapping[str, Any]) -> "Model":
+def load(path: str, values: Mapping[str, Any]) -> Model:
     """A saved or foreign model, under any --threshold or --recall."""
     from treegen.training.summary import describe_decision
     from treegen.tree.decisions import decide
@@ -37,7 +37,7 @@ def load(path: str, values: Mapping[str, Any]) -> "Model":
     return model
 
 
-def open_model(path: str, values: Mapping[str, Any]) -> "Model":
+def open_model(path: str, values: Mapping[str, Any]) -> Model:
     from treegen.importers import loading
     from treegen.tables.formats.model_files import model_format
 
@@ -62,7 +62,7 @@ def refuse_for_saved_tree(source: str, given: Iterable[str]) -> None:
         )
 
 
-def learn(source: str, values: Mapping[str, Any]) -> "Model":
+def learn(source: str, values: Mapping[str, Any]) -> Model:
     from treegen.training.driver import train
 
     given = options.learning.given(values) | options.reading.given(values)

@@ -77,7 +77,7 @@ def command(**values: Any) -> None:
     click.echo(f"Passed: the code agrees with the tree{also}.")
 
 
-def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, "Differences"]]:
+def _check(values: dict[str, Any]) -> Iterator[tuple[str, str, Differences]]:
     """For each check: its rows, what the model is compared with, and the result."""
     from treegen.backends.program import CodeOptions
     from treegen.tables.databases.connection import connect
@@ -143,7 +143,7 @@ def _read_code(path: str) -> str:
         raise TreegenError(f"{path} is not code in UTF-8.") from None
 
 
-def _report(title: str, other: str, comparison: "Differences") -> Iterator[str]:
+def _report(title: str, other: str, comparison: Differences) -> Iterator[str]:
     yield f"{comparison.rows:,} {title}: {comparison.differing:,} differ."
     for number, row, expected, found in comparison.first:
         cells = ", ".join(f"{name}={value!r}" for name, value in row.items())
@@ -154,7 +154,7 @@ def _report(title: str, other: str, comparison: "Differences") -> Iterator[str]:
         yield f"  ... and {comparison.differing - len(comparison.first):,} more."
 
 
-def _spell(reply: "Reply", names: Sequence[str]) -> str:
+def _spell(reply: Reply, names: Sequence[str]) -> str:
     pairs = zip(names, reply.others, strict=False)
     others = (f"{name}={value!r}" for name, value in pairs)
     return reply.error or ", ".join([repr(reply.label), *others])

@@ -68,7 +68,7 @@ def unwrap(raw: Any) -> Any:
     elif hasattr(raw, "dtype"):
         try:
             array = pa.array(raw)
-        except (pa.ArrowException, TypeError):
+        except pa.ArrowException, TypeError:
             return np.asarray(raw, dtype=object)
         # Periods and intervals stay objects, which are compared by their text.
         if isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):

@@ -106,7 +106,7 @@ def parse_dates(
 def parse_date(text: str, form: str, last_year: int = DEFAULT_LAST_YEAR) -> float:
     try:
         return dates.to_seconds(dates.parse_date(text, form, last_year))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return np.nan
 
 

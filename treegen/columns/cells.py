@@ -45,7 +45,7 @@ def read_cell(column: Column, value: Any) -> float:
         if column.kind is Kind.DATE:
             return _date(column, value)
         return TRUTH[spell(value).lower()]
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except ValueError, TypeError, KeyError, OverflowError:
         raise TreegenError(
             f"Column {column.name!r} holds {value!r}, which is not a {column.kind}."
         ) from None

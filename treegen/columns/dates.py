@@ -41,7 +41,7 @@ def date_boundary(threshold: float) -> datetime:
 def is_date_format(form: str) -> bool:
     try:
         datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(form), form)
-    except (ValueError, TypeError, re.error):
+    except ValueError, TypeError, re.error:
         return False
     return "%" in form
 

@@ -51,7 +51,7 @@ class CodedColumn:
             self.codes = range(len(values))
 
     @classmethod
-    def of_codes(cls, name: str, codes: Collection[int]) -> "CodedColumn":
+    def of_codes(cls, name: str, codes: Collection[int]) -> CodedColumn:
         """A column that holds the codes themselves."""
         feature = cls(name, sorted(codes))
         feature.codes = sorted(codes)

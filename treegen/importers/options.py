@@ -37,7 +37,7 @@ class ImportOptions:
             )
 
     @property
-    def quiet(self) -> "ImportOptions":
+    def quiet(self) -> ImportOptions:
         """The same options, with no notes to the user."""
         return replace(self, on_note=lambda note: None)
 

@@ -20,7 +20,7 @@ from treegen.learn.values import LabelRanges, true_to_labels, with_short_values
 from treegen.tables.examples import Examples
 from treegen.tree.decisions import decide
 from treegen.tree.draft import Draft, freeze
-from treegen.tree.ensemble import Model, SomeModel
+from treegen.tree.ensemble import Model
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
 from treegen.tree.simplify import simplify, whole
@@ -120,7 +120,9 @@ def blank_shares(examples: Examples, columns: Sequence[Column]) -> dict[str, flo
     }
 
 
-def with_blank_shares(model: SomeModel, shares: Mapping[str, float]) -> SomeModel:
+def with_blank_shares[SomeModel: Model](
+    model: SomeModel, shares: Mapping[str, float]
+) -> SomeModel:
     columns = [
         replace(c, blank_share=float(f"{shares[c.name]:.6g}")) for c in model.columns
     ]

@@ -203,7 +203,7 @@ class LogLoss(ClassObjective):
         if len(scores) < present.sum():
             scores = np.vstack([np.zeros_like(scores), scores])
         odds[present] = np.exp(scores - scores.max(axis=0))
-        return odds / odds.sum(axis=0)  # type: ignore[no-any-return]
+        return odds / odds.sum(axis=0)
 
     def gradients(self, scores: Floats, rows: Rows) -> Floats:
         """The direction in which each row's scores should move, times its weight."""
@@ -224,7 +224,7 @@ def answers_of(totals: Entries) -> list[ClassAnswer]:
     labels = np.zeros(totals.shape[0], np.intp)
     nodes, firsts = np.unique(totals.nodes[leads], return_index=True)
     labels[nodes] = totals.labels[leads][firsts]
-    return list(map(ClassAnswer, labels.tolist(), shares.rows()))
+    return list(map(ClassAnswer, labels.tolist(), shares.rows(), strict=True))
 
 
 def objective_for(examples: Examples, options: LearningOptions) -> ErrorRate:

@@ -89,7 +89,7 @@ class LearningOptions:
     @classmethod
     def split(
         cls, keywords: Mapping[str, Any]
-    ) -> tuple["LearningOptions", dict[str, Any]]:
+    ) -> tuple[LearningOptions, dict[str, Any]]:
         """The learning options among `keywords`, and the reading options."""
         rest = dict(keywords)
         for switch in ("prune", "interactions"):
@@ -105,7 +105,7 @@ class LearningOptions:
         return cls(**own), rest
 
     @property
-    def weighing(self) -> "Weighing":
+    def weighing(self) -> Weighing:
         from treegen.tables.weighing import Weighing
 
         return Weighing(self.weight, self.count)

@@ -40,7 +40,7 @@ class SquaredError(Objective):
     measure = loss_measure = VARIANCE
 
     @classmethod
-    def of(cls, labels: Floats, weights: Floats | None) -> "SquaredError":
+    def of(cls, labels: Floats, weights: Floats | None) -> SquaredError:
         weights = np.broadcast_to(1.0, len(labels)) if weights is None else weights
         targets = tamed(labels)
         low = float(targets.min())

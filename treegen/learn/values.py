@@ -22,7 +22,7 @@ class LabelRanges(NamedTuple):
     highs: Floats
 
     @classmethod
-    def empty(cls, tree: Tree) -> "LabelRanges":
+    def empty(cls, tree: Tree) -> LabelRanges:
         return cls(np.full(len(tree.nodes), np.inf), np.full(len(tree.nodes), -np.inf))
 
     def widen(self, ends: Indices, labels: Floats) -> None:

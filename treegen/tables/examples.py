@@ -48,7 +48,7 @@ class Examples:
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array) -> Examples:
         return replace(
             self,
             arrays=tuple(array[rows] for array in self.arrays),

@@ -60,7 +60,7 @@ class ReadingOptions:
         return {fold(str(name)) for name in names}
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "ReadingOptions":
+    def of(cls, keywords: Mapping[str, Any]) -> ReadingOptions:
         given = dict(keywords)
         for keyword in given:
             check_keyword(keyword)
@@ -113,7 +113,7 @@ class ReadingOptions:
         try:
             if self.encoding is not None:
                 "a".encode(codecs.lookup(self.encoding).name)
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise TreegenError(
                 f"{option('encoding', self.encoding)} is unknown. Try utf-8, utf-16 "
                 "or cp1252."

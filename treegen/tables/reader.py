@@ -68,7 +68,7 @@ def read_table(
 
 
 def read_relation(
-    relation: "Relation", options: ReadingOptions, categorical: Sequence[str]
+    relation: Relation, options: ReadingOptions, categorical: Sequence[str]
 ) -> Table:
     """If the table is past the budget, `TooLarge` is raised after a few rows."""
     budget = options.memory or relation.default_budget

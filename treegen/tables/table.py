@@ -58,7 +58,7 @@ class Table:
         column = self.schema[position]
         return Typed(column, self.arrays[position], doubt=self.doubts.get(column.name))
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> Table:
         return replace(
             self,
             arrays=tuple(array[rows] for array in self.arrays),
@@ -67,7 +67,7 @@ class Table:
         )
 
     @cached_property
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         import pandas as pd
 
         pairs = zip(self.schema, self.arrays, strict=True)

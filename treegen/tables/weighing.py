@@ -22,10 +22,10 @@ class RowWeights(NamedTuple):
     # How many rows each stands for. Only these add evidence.
     counts: Floats | None = None
 
-    def take(self, rows: Array) -> "RowWeights":
+    def take(self, rows: Array) -> RowWeights:
         return RowWeights(*(None if each is None else each[rows] for each in self))
 
-    def normalised(self) -> "RowWeights":
+    def normalised(self) -> RowWeights:
         """Weights that add up to the rows, whatever scale they were given in."""
         weights, counts = self
         if weights is None or weights is counts:
@@ -54,7 +54,7 @@ class SampleSize:
             )
 
     @classmethod
-    def of(cls, n_rows: int, row_weights: RowWeights) -> "SampleSize":
+    def of(cls, n_rows: int, row_weights: RowWeights) -> SampleSize:
         weights, counts = row_weights
         if weights is None:
             return cls(n_rows, n_rows, n_rows)
@@ -63,7 +63,7 @@ class SampleSize:
             total, squares = float(weights.sum()), float(each @ weights)
         return cls(n_rows if counts is None else int(counts.sum()), total, squares)
 
-    def __add__(self, other: "SampleSize") -> "SampleSize":
+    def __add__(self, other: SampleSize) -> SampleSize:
         return SampleSize(
             self.rows + other.rows,
             self.weight + other.weight,

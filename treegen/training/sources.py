@@ -35,7 +35,7 @@ def open_examples(
     *,
     evenly: bool = False,
     order_by: str | None = None,
-) -> Iterator["Examples | Sampled"]:
+) -> Iterator[Examples | Sampled]:
     """Unless it is drawn `evenly`, a sample has more than its share of rare classes."""
     options = replace(ReadingOptions.of(reading), label=learning.label)
     categorical = learning.categorical
@@ -99,8 +99,8 @@ def open_examples(
 
 
 def _through_duckdb(
-    pattern: Any, files: "InFiles", budget: int, stack: ExitStack
-) -> "Relation | None":
+    pattern: Any, files: InFiles, budget: int, stack: ExitStack
+) -> Relation | None:
     """Parquet files, if DuckDB is installed and sees the columns as the reader does."""
     from treegen.tables.databases.duckdb import open_parquet_files
 
@@ -119,7 +119,7 @@ def _through_duckdb(
     )
 
 
-def _agree(relation: "Relation", head: Table) -> bool:
+def _agree(relation: Relation, head: Table) -> bool:
     """Whether DuckDB and the reader give each column the same kind."""
     from treegen.tables.databases.relation import ColumnType
 

@@ -37,7 +37,7 @@ class Bins(NamedTuple):
         return np.where(values < 0, odd, values + FIRST_CODE_BIN)
 
 
-def find_bins(ensemble: "Ensemble") -> list[Bins]:
+def find_bins(ensemble: Ensemble) -> list[Bins]:
     """For each of the ensemble's columns."""
     cuts: list[set[float]] = [{np.inf} for _ in ensemble.columns]
     for member in ensemble.members:

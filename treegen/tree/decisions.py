@@ -15,7 +15,7 @@ from treegen.columns.names import find_class
 from treegen.errors import TreegenError
 from treegen.tree.answers import as_class
 from treegen.tree.class_weights import expected_rates
-from treegen.tree.ensemble import Cutoff, Ensemble, Model, SomeModel
+from treegen.tree.ensemble import Cutoff, Ensemble, Model
 from treegen.tree.floats import last_passing
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -32,7 +32,7 @@ _OPTIMISM = 0.15
 _MARGIN = 2
 
 
-def decide(
+def decide[SomeModel: Model](
     model: SomeModel,
     threshold: Shares | None = None,
     recall: Shares | None = None,

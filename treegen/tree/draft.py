@@ -18,7 +18,7 @@ class Draft:
     answer: Answer = _NO_ANSWER
     stats: Stats = _NO_ROWS
     column: int = -1
-    children: list["Draft"] = field(default_factory=list)
+    children: list[Draft] = field(default_factory=list)
     missing: int = 0
     threshold: float = 0.0
     groups: list[tuple[int, ...]] = field(default_factory=list)

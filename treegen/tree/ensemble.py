@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, NoReturn, Self, TypeVar
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -182,7 +182,7 @@ class Ensemble(Predictor):
             bounds[member.score : member.score + self.width] += largest
         return bounds
 
-    def with_trees(self, trees: Iterable[tuple[Tree, int]]) -> "Ensemble":
+    def with_trees(self, trees: Iterable[tuple[Tree, int]]) -> Ensemble:
         """Other members: each a tree on some of these columns, and its score."""
         pairs = list(trees)
         tested = {column.name for tree, _ in pairs for column in tree.columns}
@@ -200,12 +200,12 @@ class Ensemble(Predictor):
         ]
         return replace(self, members=tuple(members), columns=columns)
 
-    def simplified(self) -> "Ensemble":
+    def simplified(self) -> Ensemble:
         """The same scores, with no test that changes nothing."""
         scores = (member.score for member in self.members)
         return self.with_trees(zip(map(simplify, self.trees), scores, strict=True))
 
-    def one_value_per_leaf(self) -> "Ensemble":
+    def one_value_per_leaf(self) -> Ensemble:
         """The same scores, with a copy of a member for each score that it adds to."""
         if self.width == 1:
             return self
@@ -282,4 +282,3 @@ class ScoreAnswers(Answers):
 
 
 Model = Tree | Ensemble
-SomeModel = TypeVar("SomeModel", bound=Model)

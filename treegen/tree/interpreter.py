@@ -17,7 +17,7 @@ ABSTAIN = -1
 _ROWS_PER_THREAD = 1 << 18
 
 
-def route(tree: "Tree", arrays: Sequence[Array], n_rows: int) -> Indices:
+def route(tree: Tree, arrays: Sequence[Array], n_rows: int) -> Indices:
     """The node at which each row ends, given the tree's columns as typed arrays."""
     ends = np.empty(n_rows, dtype=np.intp)
 
@@ -39,7 +39,7 @@ def route(tree: "Tree", arrays: Sequence[Array], n_rows: int) -> Indices:
     return ends
 
 
-def branches(tree: "Tree", split: Split, values: Array) -> Array:
+def branches(tree: Tree, split: Split, values: Array) -> Array:
     """The position of the child that each typed value takes, or `ABSTAIN`."""
     if isinstance(split, CategorySplit):
         # MISSING and UNSEEN are negative, so they index the two spare places.

@@ -70,7 +70,7 @@ class Masks:
         return np.ascontiguousarray(bits.T)
 
 
-def masks_pay(ensemble: "Ensemble", bits: int, most_words: int) -> bool:
+def masks_pay(ensemble: Ensemble, bits: int, most_words: int) -> bool:
     """Whether masks fit in `most_words`, and are quicker than walking the members."""
     words = sum(-(-len(member.values) // bits) for member in ensemble.members)
     rows = sum(len(bins.examples) for bins in find_bins(ensemble))
@@ -80,7 +80,7 @@ def masks_pay(ensemble: "Ensemble", bits: int, most_words: int) -> bool:
     return len(ensemble.columns) * words <= _WORDS_PER_STEP * steps
 
 
-def build_masks(ensemble: "Ensemble", bits: int) -> Masks:
+def build_masks(ensemble: Ensemble, bits: int) -> Masks:
     """The masks, with `bits` leaves to a word, which may be 64 at most."""
     bins = find_bins(ensemble)
     edges = [0, *accumulate(len(own.examples) for own in bins)]

@@ -66,7 +66,7 @@ class Tree(Predictor):
         return _NodeAnswers(self)
 
     @property
-    def trees(self) -> tuple["Tree"]:
+    def trees(self) -> tuple[Tree]:
         """As for an ensemble."""
         return (self,)
 
@@ -91,7 +91,7 @@ class Tree(Predictor):
             return self.classes[answer.label]
         return answer.values[0]
 
-    def with_leaves(self, change: Callable[[int, Leaf], Leaf]) -> "Tree":
+    def with_leaves(self, change: Callable[[int, Leaf], Leaf]) -> Tree:
         """The same tests. `change` takes each leaf, after its position."""
         nodes = [
             change(at, node) if isinstance(node, Leaf) else node
@@ -157,7 +157,7 @@ class Tree(Predictor):
         return as_array(counts, len(self.classes))
 
     @cached_property
-    def for_labels(self) -> "Tree":
+    def for_labels(self) -> Tree:
         from treegen.tree.simplify import simplify
 
         return simplify(self)

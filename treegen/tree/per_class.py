@@ -85,14 +85,14 @@ class Entries(NamedTuple):
     amounts: Floats
 
     @classmethod
-    def of(cls, table: Floats) -> "Entries":
+    def of(cls, table: Floats) -> Entries:
         nodes, labels = np.nonzero(table)
         return cls(table.shape, nodes, labels, table[nodes, labels])
 
     @classmethod
     def summed(
         cls, shape: tuple[int, ...], nodes: Array, labels: Array, amounts: Floats | None
-    ) -> "Entries":
+    ) -> Entries:
         """From cells in any order, which may repeat. Without amounts, each counts 1."""
         cells = nodes * np.intp(shape[1]) + labels
         # Counting into the whole table is faster than sorting, unless it is far larger.

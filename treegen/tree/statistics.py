@@ -37,7 +37,7 @@ class ClassCounts:
     def errors(self, label: int) -> float:
         return self.rows - self.weights[label]
 
-    def __add__(self, other: "Stats") -> "ClassCounts":
+    def __add__(self, other: Stats) -> ClassCounts:
         return ClassCounts(added(self.weights, as_counts(other).weights))
 
 
@@ -56,7 +56,7 @@ class Moments:
         """The squared error around the mean."""
         return self.rows * self.variance
 
-    def __add__(self, other: "Stats") -> "Moments":
+    def __add__(self, other: Stats) -> Moments:
         """It uses the gap between the means, so that large labels lose no digits."""
         assert isinstance(other, Moments)
         rows, gap = self.rows + other.rows, other.mean - self.mean

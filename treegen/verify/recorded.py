@@ -54,4 +54,6 @@ def _are_shares(labels: tuple[Any, ...]) -> bool:
 
 def _are_close(own: Floats, recorded: Floats) -> Array:
     size = np.abs(np.nan_to_num(own)).sum() / max(len(own), 1)
-    return np.isclose(own, recorded, _RELATIVE, _NEAR_ZERO * size, equal_nan=True)
+    return np.asarray(
+        np.isclose(own, recorded, _RELATIVE, _NEAR_ZERO * size, equal_nan=True)
+    )

@@ -24,7 +24,7 @@ class Reply(NamedTuple):
     error: str = ""
 
     @classmethod
-    def of(cls, values: Sequence[Any]) -> "Reply":
+    def of(cls, values: Sequence[Any]) -> Reply:
         """From a value for each output. They are all None where a tree abstains."""
         if all(value is None for value in values):
             return cls(None)
@@ -42,7 +42,7 @@ class Rows:
     headings: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> "Rows":
+    def of(cls, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> Rows:
         return cls(len(rows), {c.name: [row[c.name] for row in rows] for c in columns})
 
     def typed(self, column: Column) -> list[Value]:

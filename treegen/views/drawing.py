@@ -47,7 +47,7 @@ class _Piece:
     tag: tuple[float, float]
 
     @classmethod
-    def of(cls, item: Item) -> "_Piece":
+    def of(cls, item: Item) -> _Piece:
         heading = wrap(item.heading, _HEADING, _TEXT_WIDTH)
         width = max(_widest(heading, _HEADING), text_width(item.counts, _COUNTS), 44)
         height = len(heading) * _HEADING.line_height + _COUNTS.line_height

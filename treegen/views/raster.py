@@ -140,7 +140,7 @@ def font_families(text: str) -> list[str]:
             continue
         try:
             face = FT2Font(entry.fname)
-        except (OSError, RuntimeError):  # removed since matplotlib listed it
+        except OSError, RuntimeError:  # removed since matplotlib listed it
             continue
         if found := {letter for letter in lacking if face.get_char_index(ord(letter))}:
             families.append(entry.name)

@@ -27,8 +27,8 @@ READABLE_DEPTH = 10
 class Choice:
     """The block of the first arm whose condition holds, else `otherwise`."""
 
-    arms: list[tuple[Condition, "Block"]] = field(default_factory=list)
-    otherwise: "Block" = None
+    arms: list[tuple[Condition, Block]] = field(default_factory=list)
+    otherwise: Block = None
     # The levels of choices, this one included.
     height: int = 1
 

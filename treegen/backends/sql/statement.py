@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from treegen.advice import Placeholder, option
 from treegen.backends.lowering.comments import header
@@ -41,7 +41,6 @@ from treegen.dialects.quoting import (
 from treegen.errors import TreegenError
 from treegen.tree.outputs import Output
 
-SomeProgram = TypeVar("SomeProgram", bound=Program)
 # Named subqueries in order, each with the columns that it adds to the one before.
 Steps = dict[str, list[str]]
 
@@ -57,7 +56,7 @@ _ASSUMPTIONS = {
 }
 
 
-class Statement(ABC, Generic[SomeProgram]):
+class Statement[SomeProgram: Program](ABC):
     """One expression or, with --select-from, a query. Call `body` only once."""
 
     def __init__(self, program: SomeProgram, qualifier: str = "") -> None:

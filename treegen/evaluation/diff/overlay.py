@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from treegen.columns.cells import MISSING, UNSEEN, read_cell
 from treegen.columns.names import fold
@@ -16,8 +16,6 @@ from treegen.tree.nodes import CategorySplit, Leaf, Node, Split
 from treegen.tree.regions import Region, divide
 from treegen.tree.simplify import simplify
 
-Outcome = TypeVar("Outcome", bound=Hashable)
-
 
 class _Place(NamedTuple):
     """Where one tree's column is among those of the overlay."""
@@ -27,7 +25,7 @@ class _Place(NamedTuple):
     codes: list[int]
 
 
-def overlay(
+def overlay[Outcome: Hashable](
     old: Tree, new: Tree, outcome: Callable[[Leaf | None, Leaf | None], Outcome]
 ) -> tuple[Tree, list[Outcome]]:
     """The tree, whose labels are positions in the list of outcomes.

@@ -21,7 +21,7 @@ class Confusion:
     size: SampleSize
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Confusion":
+    def of(cls, tallies: Sequence[Tally]) -> Confusion:
         classes = tallies[0].classes
         by_answer = np.zeros((len(classes) + 1, len(classes)))
         for tally in tallies:
@@ -62,7 +62,9 @@ class Confusion:
         total = float(class_weights @ rows)
         share = float(class_weights @ right) / total
         squares = right * (1 - share) ** 2 + (rows - right) * share**2
-        variance = max(class_weights**2 @ squares, 0) * self.size.squares / self.total
+        variance = (
+            max(float(class_weights**2 @ squares), 0) * self.size.squares / self.total
+        )
         return Estimate(share, math.sqrt(variance) / total)
 
     def precision_of(self, label: int) -> Estimate:

@@ -52,9 +52,7 @@ class Ranked(NamedTuple):
     negatives: Floats
 
     @classmethod
-    def of(
-        cls, probabilities: Floats, positives: Floats, negatives: Floats
-    ) -> "Ranked":
+    def of(cls, probabilities: Floats, positives: Floats, negatives: Floats) -> Ranked:
         lowest_last, places = np.unique(-probabilities, return_inverse=True)
         sums = np.array([np.bincount(places, n) for n in (positives, negatives)], float)
         return cls(-lowest_last, sums[0], sums[1])
@@ -123,7 +121,7 @@ class Scores:
         ]
 
     @property
-    def baseline(self) -> "Scores":
+    def baseline(self) -> Scores:
         return Scores(self.tallies, self.positive, baseline=True)
 
     @cached_property

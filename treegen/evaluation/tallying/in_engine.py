@@ -74,7 +74,7 @@ class _Groups(NamedTuple):
 @contextmanager
 def open_in_engine(
     tree: Tree, source: Any, reading: dict[str, Any], numbers: Sequence[str | None]
-) -> Iterator["TreeInEngine | None"]:
+) -> Iterator[TreeInEngine | None]:
     """Yields None if a column has a type or a cell that SQL cannot read.
 
     `numbers` names other columns that are read as numbers, if the table has them.

@@ -70,7 +70,7 @@ def engine_for(
     reading: dict[str, Any],
     label: str | None,
     weighing: Weighing,
-) -> AbstractContextManager["TreeInEngine | None"]:
+) -> AbstractContextManager[TreeInEngine | None]:
     """None where the rows must be read in batches."""
     if not (in_engine(source) and isinstance(model, Tree)):
         return nullcontext()

@@ -32,7 +32,7 @@ class NodeArrays(NamedTuple):
     sets: dict[int, Array]
 
     @classmethod
-    def of(cls, estimator: Any) -> "NodeArrays":
+    def of(cls, estimator: Any) -> NodeArrays:
         """From a fitted decision tree."""
         tree, sets = estimator.tree_, {}
         feature = tree.feature

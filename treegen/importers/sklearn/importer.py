@@ -169,7 +169,12 @@ def _histogram(model: Any) -> Parts:
                 for node in np.flatnonzero(nodes["is_categorical"]).tolist()
             },
         )
-        trees.append((arrays, list(map(leaf, nodes["value"][:, None], nodes["count"]))))
+        trees.append(
+            (
+                arrays,
+                list(map(leaf, nodes["value"][:, None], nodes["count"], strict=True)),
+            )
+        )
     return trees, _link(model, model._baseline_prediction, Cutoff(0, 0.0))
 
 
@@ -178,7 +183,9 @@ def _trees(estimators: Any, rate: float) -> list[tuple[NodeArrays, list[Draft]]]
     trees = []
     for estimator in estimators:
         values = (rate * estimator.tree_.value[:, 0]).tolist()
-        drafts = list(map(leaf, values, estimator.tree_.weighted_n_node_samples))
+        drafts = list(
+            map(leaf, values, estimator.tree_.weighted_n_node_samples, strict=True)
+        )
         trees.append((NodeArrays.of(estimator), drafts))
     return trees
 

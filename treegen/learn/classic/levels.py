@@ -38,7 +38,7 @@ class Level:
     def errors(self) -> Floats:
         return self.weights - self.class_weights.maxima()
 
-    def only(self, keep: Array) -> "Level":
+    def only(self, keep: Array) -> Level:
         if keep.all():
             return self
         kept = np.flatnonzero(keep[self.places])

@@ -55,7 +55,7 @@ class BinnedExamples:
         rows: Rows,
         objective: Objective,
         options: LearningOptions,
-    ) -> "BinnedExamples":
+    ) -> BinnedExamples:
         scale = 1 / weight_of_a_row(examples)
         if scale != 1:
             rows = rows._replace(weights=rows.weights * scale)
@@ -127,12 +127,12 @@ class BinnedExamples:
             return int(settings.RUNG ** math.ceil(math.log(room, settings.RUNG)))
         return room
 
-    def with_free_splits(self) -> "BinnedExamples":
+    def with_free_splits(self) -> BinnedExamples:
         """The same rows, where a split pays nothing for the bits that describe it."""
         free = self.criterion._replace(cut_price=0.0, subset_price=0.0)
         return replace(self, criterion=free)
 
-    def for_objective(self, objective: Objective, min_rows: float) -> "BinnedExamples":
+    def for_objective(self, objective: Objective, min_rows: float) -> BinnedExamples:
         """The same rows, to be split by plain gain in another objective."""
         least = self.criterion.min_leaf_weights
         if not len(least):
@@ -142,7 +142,7 @@ class BinnedExamples:
         )
         return replace(self, objective=objective, criterion=criterion)
 
-    def for_least_loss(self) -> "BinnedExamples":
+    def for_least_loss(self) -> BinnedExamples:
         """The same rows, where splits at the depth limit are chosen by their loss."""
         if self.objective.loss_measure == self.criterion.measure:
             return self

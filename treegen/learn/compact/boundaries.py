@@ -24,7 +24,7 @@ class Boundary(NamedTuple):
     @classmethod
     def of(
         cls, tree: TreeBatch, draft: Draft, children: list[int], bins: list[int]
-    ) -> "Boundary":
+    ) -> Boundary:
         codes = tree.binned.codes[draft.column]
         lower, upper = (
             ids[codes.take(ids) == code]

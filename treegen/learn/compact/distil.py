@@ -30,7 +30,7 @@ def with_synthetic_rows(
         ("distil", n_new),
         lambda: _synthetic_rows(data, objective, n_new),
     )
-    ratio = settings.VOTES * n_new / real.weights.sum()
+    ratio = settings.VOTES * n_new / float(real.weights.sum())
     if isinstance(objective, LogLoss):
         factor = ratio * settings.REAL_SHARE / (1 - settings.REAL_SHARE)
     else:

@@ -5,15 +5,14 @@ none of the table's rows, so that one can be kept for every fold.
 """
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
 
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.trees import TreeBatch
 
-Found = TypeVar("Found")
 
-
-def recalled(data: BinnedExamples, key: Hashable, find: Callable[[], Found]) -> Found:
+def recalled[Found](
+    data: BinnedExamples, key: Hashable, find: Callable[[], Found]
+) -> Found:
     """The result of `find`, from the memo if it is there.
 
     `key` names the stage, its arguments, and anything that it takes from `max_leaves`.

@@ -83,7 +83,7 @@ class TreeBatch:
     def total_loss(self) -> float:
         return round(float(self.loss[self.leaves()].sum()), 6)
 
-    def branch_off(self, nodes: Array) -> "TreeBatch":
+    def branch_off(self, nodes: Array) -> TreeBatch:
         """New trees, whose roots have copies of these nodes' rows."""
         spans = self.spans(nodes).copy()
         return TreeBatch(self.binned, self.objective, spans, self.depth[nodes])
@@ -97,7 +97,7 @@ class TreeBatch:
     def route(self, codes: Array, ids: Array, starts: Array) -> Array:
         return route(codes, ids, self._arrays(), starts)
 
-    def on_rows(self, binned: BinnedColumns, rows: Rows) -> "TreeBatch":
+    def on_rows(self, binned: BinnedColumns, rows: Rows) -> TreeBatch:
         """A copy of a single tree, counted on other rows."""
         other = self.copy()
         other.binned, other.rows = binned, rows.copy()
@@ -109,7 +109,7 @@ class TreeBatch:
             other.partition(splits)
         return other
 
-    def copy(self) -> "TreeBatch":
+    def copy(self) -> TreeBatch:
         """A copy that shares `rows`, so only one of the two may be split further."""
         other = copy.copy(self)
         for name in Nodes._fields:

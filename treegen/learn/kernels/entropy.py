@@ -29,7 +29,7 @@ class Cuts(NamedTuple):
     logs: Floats
 
     @classmethod
-    def with_room(cls, histogram: Histogram) -> "Cuts":
+    def with_room(cls, histogram: Histogram) -> Cuts:
         size = len(histogram.codes)
         return cls(
             np.empty(size, np.uint32),

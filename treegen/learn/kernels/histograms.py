@@ -36,7 +36,7 @@ class Histogram(NamedTuple):
     @classmethod
     def with_room(
         cls, n_rows: int, n_codes: int, n_classes: int, of_levels: bool = False
-    ) -> "Histogram":
+    ) -> Histogram:
         n_groups, n_entries = min(n_rows, n_codes), 2 * n_rows + 1
         return cls(
             np.empty(n_classes),
@@ -57,7 +57,7 @@ class Scratch(NamedTuple):
     keys: Array  # for sorting
 
     @classmethod
-    def with_room(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
+    def with_room(cls, n_rows: int, n_codes: int, n_classes: int) -> Scratch:
         n_cells = min(n_codes * n_classes, _MOST_CELLS)
         cells = np.empty(LANES * n_cells)
         seen = np.empty(LANES * min(n_codes, n_cells), np.bool_)

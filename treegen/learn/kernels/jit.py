@@ -9,14 +9,13 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from itertools import pairwise, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.columns.arrays import Array
 from treegen.parallel import parallel_map, thread_count
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Uncompiled work is counted in steps of about half a microsecond. A process stays
 # uncompiled until that has cost half as much as loading Numba would.
@@ -44,13 +43,15 @@ class Alike(NamedTuple):
     cells: float
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let `run` and other kernels call `function`, compiled or not."""
     _sources[function] = function
     return function
 
 
-def compiles_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
+def compiles_as[Function: Callable[..., Any]](
+    loop: Callable[..., Any],
+) -> Callable[[Function], Function]:
     """Mark the NumPy form of a loop over rows. Numba compiles `loop` in its place."""
 
     def mark(function: Function) -> Function:
@@ -145,4 +146,4 @@ def _jobs(cells: Array | Alike) -> list[slice]:
     else:
         inner = np.searchsorted(np.cumsum(cells) - cells / 2, shares * total)
     edges = sorted({0, *inner.tolist(), _count(cells)})
-    return list(map(slice, edges, edges[1:]))
+    return list(starmap(slice, pairwise(edges)))

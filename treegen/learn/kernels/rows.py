@@ -28,10 +28,10 @@ class Rows(NamedTuple):
     labels: Array
     weights: Floats
 
-    def copy(self) -> "Rows":
+    def copy(self) -> Rows:
         return Rows(*(array.copy() for array in self))
 
-    def pick(self, positions: Array) -> "Rows":
+    def pick(self, positions: Array) -> Rows:
         return Rows(*(array[positions] for array in self))
 
 
@@ -44,7 +44,7 @@ class Spans:
     stops: Array
 
     @classmethod
-    def of(cls, rows: Rows, owners: Array, n_nodes: int) -> "Spans":
+    def of(cls, rows: Rows, owners: Array, n_nodes: int) -> Spans:
         """`owners` is each row's node, in ascending order."""
         edges = owners.searchsorted(np.arange(n_nodes + 1))
         return cls(rows, edges[:-1], edges[1:])
@@ -53,14 +53,14 @@ class Spans:
     def sizes(self) -> Array:
         return self.stops - self.starts
 
-    def pick(self, nodes: Array) -> "Spans":
+    def pick(self, nodes: Array) -> Spans:
         return Spans(self.rows, self.starts[nodes], self.stops[nodes])
 
     def gather(self) -> tuple[Rows, Array]:
         """A copy of the rows, node after node, and the node of each."""
         return self.copy().rows, np.repeat(np.arange(len(self.starts)), self.sizes)
 
-    def copy(self) -> "Spans":
+    def copy(self) -> Spans:
         """The same nodes on rows of their own, which they may reorder."""
         sizes = self.sizes
         stops = np.cumsum(sizes)

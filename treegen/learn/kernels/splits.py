@@ -59,10 +59,10 @@ class Splits(NamedTuple):
     gain: Floats
 
     @classmethod
-    def joined(cls, parts: Sequence["Splits"]) -> "Splits":
+    def joined(cls, parts: Sequence[Splits]) -> Splits:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def pick(self, nodes: Array) -> "Splits":
+    def pick(self, nodes: Array) -> Splits:
         return Splits(*(array[nodes] for array in self))
 
 

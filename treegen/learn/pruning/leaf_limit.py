@@ -18,7 +18,7 @@ class _CostTable:
 
     costs: Floats
     # For a number of leaves: the tables that they come from, and how many from each.
-    parts: Callable[[int], Sequence[tuple["_CostTable", int]]] = lambda leaves: ()
+    parts: Callable[[int], Sequence[tuple[_CostTable, int]]] = lambda leaves: ()
     # The node that this table turns into a leaf, and the class that it then answers.
     cut: tuple[int, int] | None = None
 

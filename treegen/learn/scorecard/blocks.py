@@ -25,7 +25,7 @@ class CodeTest(NamedTuple):
         """By row: whether it passes."""
         return np.asarray(self.passes.take(binned.codes[self.column]))
 
-    def opposite(self) -> "CodeTest":
+    def opposite(self) -> CodeTest:
         return CodeTest(self.column, ~self.passes)
 
 

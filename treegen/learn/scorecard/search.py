@@ -68,7 +68,7 @@ class Search:
     def loss(self) -> float:
         return self.fit.targets.loss(self.fit.scores)
 
-    def copy(self) -> "Search":
+    def copy(self) -> Search:
         """A search that goes on from here by itself. Arrays are never changed."""
         other = copy.copy(self)
         other.fit = copy.copy(self.fit)

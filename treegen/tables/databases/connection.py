@@ -44,7 +44,7 @@ class Database(ABC):
         self.connection, self._passwords = connection, tuple(passwords)
 
     @abstractmethod
-    def relation(self, sql: str, name: str) -> "Relation":
+    def relation(self, sql: str, name: str) -> Relation:
         """The table or subquery that `sql` spells."""
 
     def prepare_to_scan(self, budget: int) -> None:  # noqa: B027

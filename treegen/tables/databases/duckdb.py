@@ -151,7 +151,7 @@ class DuckDbRelation(Relation):
     def describe(self) -> list[Field]:
         with self.database.reporting():
             result = self.database.select(f"SELECT * FROM {self.sql} AS t")
-            return list(map(_field, result.columns, result.types))
+            return list(map(_field, result.columns, result.types, strict=True))
 
     def batches(self, sql: str) -> Batches:
         with self.database.reporting():

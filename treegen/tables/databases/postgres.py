@@ -52,7 +52,7 @@ def open_database(url: DatabaseUrl) -> Database:
     psycopg = require("psycopg", "postgres", "PostgreSQL")
     try:
         given = psycopg.conninfo.conninfo_to_dict(url.escaped())
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         raise url.malformed() from None
     # A port that is no number is usually a password that lacks its @host.
     if not set(given.get("port", "")) <= set("0123456789,"):
@@ -85,7 +85,7 @@ def _load_every_date(psycopg: Any, connection: Any) -> None:
                 text = str(data, "ascii")
                 try:
                     return parse(text)
-                except (ValueError, OverflowError):
+                except ValueError, OverflowError:
                     early = text.startswith(("-", "0001")) or text.endswith("BC")
                     return first if early else last
 
@@ -108,7 +108,7 @@ class PostgresDatabase(Database):
     )
 
     # The rows of `stream`. While they are open, they hold the connection's lock.
-    _streamed: Generator[Row, None, None] | None = None
+    _streamed: Generator[Row] | None = None
 
     def relation(self, sql: str, name: str) -> Relation:
         return PostgresRelation(self, sql, name)
@@ -139,7 +139,7 @@ class PostgresDatabase(Database):
         # After a failed query, the transaction and its snapshot go on from here.
         self.connection.execute("ROLLBACK TO treegen")
 
-    def stream(self, sql: str) -> Generator[list[Row], None, None]:
+    def stream(self, sql: str) -> Generator[list[Row]]:
         """As `query`, without the server's cursor, which forbids a parallel plan."""
         import psycopg
 

@@ -153,7 +153,7 @@ class Relation(ABC):
         sql = self.select([*map(self.cell, range(len(fields))), *map(self.text, dates)])
 
         def block(arrays: list[Any]) -> Block:
-            cells = list(map(_as_declared, fields, arrays))
+            cells = list(map(_as_declared, fields, arrays, strict=False))
             printed = dict(zip(dates, arrays[len(fields) :], strict=True))
             values = [
                 _decimals(array) if field.type is ColumnType.DECIMAL else array

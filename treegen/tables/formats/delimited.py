@@ -76,7 +76,7 @@ def open_delimited(text: Text, options: ReadingOptions) -> Source:
     )
 
 
-def _find_quoting(lines: list[bytes], delimiter: str) -> "_Quoting":
+def _find_quoting(lines: list[bytes], delimiter: str) -> _Quoting:
     """Double quotes, unless there are none and most lines have a cell in single."""
     sample, edge = lines[:_SNIFFED_LINES], re.escape(delimiter).encode()
     enclosed = re.compile(rb"(?:^|%b) *+'[^']*+'\s*(?:%b|$)" % (edge, edge))

@@ -43,7 +43,7 @@ def open_json(text: Text) -> Source:
     return Source(text.name, names, jobs, text.notes, text=text)
 
 
-def _pieces(text: Text) -> Iterator["_Piece"]:
+def _pieces(text: Text) -> Iterator[_Piece]:
     if text.head.lstrip().startswith(b"["):
         whole = b"".join(data for _, data in text.pieces())
         yield _Piece(text, 1, whole, is_array=True)
@@ -100,7 +100,7 @@ def _as_strict_json(data: bytes, words: dict[bytes, bytes]) -> bytes:
 def _fails(decoder: Any, line: bytes) -> bool:
     try:
         decoder.decode_lines(line)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return True
     return False
 

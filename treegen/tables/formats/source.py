@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from treegen.columns.schema import Column
 from treegen.parallel import thread_count
 from treegen.tables.formats.text import Text
 from treegen.tables.limits import check_width
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def take(self, rows: Indices) -> "Block":
+    def take(self, rows: Indices) -> Block:
         return Block([take_rows(column, rows) for column in self.columns])
 
 
@@ -116,12 +114,12 @@ class Source:
     def title(self) -> str:
         return self.name or "The table"
 
-    def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
+    def map[Result](self, work: Callable[[Block], Result]) -> Iterator[Result]:
         """Apply `work` to each block, on all cores, and yield the results in order."""
         return in_order(partial(lambda job: work(job()), job) for job in self.jobs())
 
 
-def in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
+def in_order[Result](tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
     """Run tasks on all cores, only a few ahead of the reader of their results.
 
     The first is finished before any other starts.

@@ -60,7 +60,7 @@ def _catalog_beside(stream: IO[bytes]) -> Path | None:
     return next(filter(Path.is_file, catalogs), None)
 
 
-def _categories(codes: "pd.Series[Any]", labels: Mapping[Any, str]) -> Any:
+def _categories(codes: pd.Series[Any], labels: Mapping[Any, str]) -> Any:
     """The labels in the order of their codes, without those that no row has."""
     used = sorted(set(codes.dropna()) - {""})
     texts = {code: labels.get(code) or spell(code) for code in used}

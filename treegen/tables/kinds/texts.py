@@ -37,7 +37,7 @@ class Texts:
     declared: list[Any] | None = None
 
     @classmethod
-    def of(cls, raw: Any) -> "Texts":
+    def of(cls, raw: Any) -> Texts:
         if arrow.is_text(raw):
             distinct, positions = arrow.encode(raw)
             return cls(distinct.cast(pa.large_string()), positions)
@@ -52,7 +52,7 @@ class Texts:
         return cls(distinct, places.take(positions))
 
     @classmethod
-    def join(cls, parts: Sequence["Texts"]) -> "Texts":
+    def join(cls, parts: Sequence[Texts]) -> Texts:
         if len(parts) == 1:
             return parts[0]
         distinct, places = arrow.encode(pa.chunked_array([p.distinct for p in parts]))
@@ -77,7 +77,7 @@ class Texts:
             return self.totals
         return np.bincount(self.positions + 1, minlength=len(self.distinct) + 1)[1:]
 
-    def only(self, rows: Array) -> "Texts":
+    def only(self, rows: Array) -> Texts:
         used, positions = np.unique(
             np.append(-1, self.positions[rows]), return_inverse=True
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +33,6 @@ from treegen.tables.tidying import cell_text, extra_rows
 from treegen.tables.weighing import RowWeights, Weighing
 from treegen.tree.ensemble import Model
 from treegen.tree.outputs import Answers
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +157,7 @@ def raw_batches(
         first_row += len(batch)
 
 
-def map_batches(
+def map_batches[Result](
     work: Callable[[Batch], Result],
     model: Model,
     source: Any,

@@ -37,7 +37,7 @@ class PredictionSummary:
     notes: Sequence[str] = ()
     tallies: list[Tally] = field(default_factory=list)
 
-    def add(self, other: "PredictionSummary") -> None:
+    def add(self, other: PredictionSummary) -> None:
         self.unseen += other.unseen
         self.examples = other.examples | self.examples
         self.notes = other.notes
@@ -100,7 +100,7 @@ def _write_typed(
         batches.append(batch)
     parts, own_groups = zip(*(batch.answered for batch in batches), strict=True)
     answers, starts = parts[0].joined(parts)
-    groups = np.concatenate(list(map(np.add, own_groups, starts)))
+    groups = np.concatenate(list(map(np.add, own_groups, starts, strict=True)))
     opened, columns = batch.source, own_columns(batches)
     columns += [typed_output.spread(answers.values(o), groups) for _, o in added]
     if format == "parquet":

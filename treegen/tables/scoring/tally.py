@@ -43,7 +43,7 @@ class Tally:
         answered: tuple[Answers, Array],
         arrays: Sequence[Array],
         row_weights: RowWeights,
-    ) -> "Tally":
+    ) -> Tally:
         """`answered` is what `model.answer` gives for the typed `arrays`."""
         (answers, groups), weights = answered, row_weights.weights
 
@@ -71,7 +71,7 @@ class Tally:
         classes: tuple[Label, ...],
         labels: Array,
         weights: RowWeights,
-    ) -> "Tally":
+    ) -> Tally:
         """`labels` are positions in `classes`."""
         answers, groups = answered
         shape = len(answers.answered), len(classes)
@@ -85,19 +85,26 @@ class Tally:
         answered: tuple[Answers, Array],
         labels: Floats,
         weights: RowWeights,
-    ) -> "Tally":
+    ) -> Tally:
         """It sums errors, which lose no digits where the labels are large."""
         answers, groups = answered
         errors = labels - np.nan_to_num(answers.predictions)[groups]
         mean = as_moments(model.training).mean if model.training else 0.0
-        terms = [1, errors, errors**2, errors**4, abs(errors), abs(labels - mean)]
+        terms = [
+            errors**0,
+            errors,
+            errors**2,
+            errors**4,
+            abs(errors),
+            abs(labels - mean),
+        ]
         each = np.ones(len(groups)) if weights.weights is None else weights.weights
         sums = [np.bincount(groups, each * t, len(answers.answered)) for t in terms]
         size = SampleSize.of(len(groups), weights)
         return cls(model, answers, Entries.of(np.column_stack(sums)), size)
 
     @classmethod
-    def total(cls, parts: Sequence["Tally"]) -> "Tally":
+    def total(cls, parts: Sequence[Tally]) -> Tally:
         """Of one model's tallies for several batches. Classes are matched by value."""
         first = parts[0]
         answers, starts = first.answers.joined([part.answers for part in parts])
@@ -111,7 +118,7 @@ class Tally:
             return groups + start, labels, amounts
 
         shape = len(answers.answered), len(classes) or first.sums.shape[1]
-        columns = zip(*map(cells, parts, starts), strict=True)
+        columns = zip(*map(cells, parts, starts, strict=True), strict=True)
         return cls(
             first.model,
             answers,

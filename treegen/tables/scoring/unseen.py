@@ -67,7 +67,7 @@ class KnownValues:
                 )
 
 
-def require_known_values(columns: Sequence[Column], relation: "Relation") -> None:
+def require_known_values(columns: Sequence[Column], relation: Relation) -> None:
     """The same check on a table in an engine, which fetches few of its rows."""
     known = KnownValues(columns)
     for at in list(known.unseen):

@@ -53,7 +53,9 @@ class Decoder:
                     # The learner has no code for a value past the limit of a column.
                     array = np.maximum(array, MISSING)
                 buffer += array[known].astype(like.dtype, copy=False).tobytes()
-        *arrays, labels = map(np.frombuffer, buffers, (like.dtype for like in likes))
+        *arrays, labels = map(
+            np.frombuffer, buffers, (like.dtype for like in likes), strict=True
+        )
         return replace(empty, arrays=tuple(arrays), labels=labels)
 
 

@@ -58,7 +58,9 @@ class InEngine(LargeTable):
         for keys, cells, counts in self.relation.grouped(items, MOST_STRATA + 1):
             texts = Texts.of(cells)
             spelled = np.array([*texts.values, None], dtype=object)[texts.positions]
-            self._strata += map(Stratum, keys.to_pylist(), spelled, counts.to_pylist())
+            self._strata += map(
+                Stratum, keys.to_pylist(), spelled, counts.to_pylist(), strict=True
+            )
         self._strata.sort(key=lambda stratum: stratum.key or "")
         return self._strata
 

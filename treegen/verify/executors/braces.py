@@ -90,7 +90,7 @@ class DriverExecutor(ProcessExecutor):
         output = self.call(self.command, "\n".join([*lines, ""]).encode())
         try:
             return list(map(_reply, output.decode().splitlines()))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise CodeFailed("It printed something besides its answers.") from None
 
 
