@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from treegen.columns.schema import Column
 from treegen.tree.answers import ClassAnswer, NumberAnswer
+from treegen.tree.calibration import Curve, Sigmoid
 from treegen.tree.ensemble import Cutoff, Ensemble, Model
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
@@ -76,6 +77,9 @@ class _Sum(Struct):
     slope: float
     cutoff: _Cutoff | None
     training: _Node | None = None
+    centre: float = 0.0
+    sigmoid: Sigmoid | None = None
+    curve: Curve | None = None
 
 
 class _OptionsThatAreRead(Struct):
@@ -98,12 +102,14 @@ def model_of(document: dict[str, Any]) -> Model:
     if "members" not in document:
         stored = msgspec.convert(document, _Nodes)
         return Tree(_nodes(stored, len(head.classes)), **fields)
-    if fields.pop("unseen") != Ensemble.unseen:
-        raise ValueError("an ensemble cannot abstain")
     total = msgspec.convert(document, _Sum)
     fields |= msgspec.structs.asdict(total)
     fields["members"] = tuple(Member(_nodes(m, 0), m.score) for m in total.members)
     fields["cutoff"] = total.cutoff and Cutoff(total.cutoff.score, total.cutoff.value)
+    sigmoid, curve = fields.pop("sigmoid"), fields.pop("curve")
+    if sigmoid and curve:
+        raise ValueError("it has two calibrations")
+    fields["calibration"] = sigmoid or curve
     if (training := fields.pop("training")) is None:
         return Ensemble(**fields)
     return Scorecard(**fields, labels=_node(training, len(head.classes)).stats)

@@ -9,17 +9,19 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats, Indices
+from treegen.columns.cells import UNSEEN
 from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import NumberAnswer, as_numbers
+from treegen.tree.calibration import Calibration
 from treegen.tree.links import Link
 from treegen.tree.masks import Masks, build_masks, masks_pay
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Member, Node
 from treegen.tree.outputs import Answers, Output
-from treegen.tree.predictor import Label, Origin, Predictor
+from treegen.tree.predictor import Label, Origin, Predictor, Unseen
 from treegen.tree.simplify import simplify
 from treegen.tree.statistics import Moments, Stats
 from treegen.wording import counted
@@ -29,7 +31,7 @@ _MOST_MASKS = 1 << 24
 
 
 class Cutoff(NamedTuple):
-    """Of two classes, a row gets the score's own if `scores[score] > value`."""
+    """Of two classes, a row gets the one that a high score favours if it is above."""
 
     score: int
     value: float
@@ -54,17 +56,21 @@ class Ensemble(Predictor):
     precision: int = 64
     scale: float = 1.0
     divisor: float = 1.0
-    # The link takes the raw scores times `slope`.
+    # The link takes `(raw score - centre) * slope`.
     link: Link = Link.IDENTITY
     slope: float = 1.0
     # Without one, the first of the highest scores gives the label.
     cutoff: Cutoff | None = None
     origin: Origin = field(default_factory=Origin)
     positive: int | None = None
+    centre: float = 0.0
+    # With two classes and one score, it takes what the link gives.
+    calibration: Calibration | None = None
+    # A model that abstains has no score for a row with an unseen value in any column.
+    unseen: Unseen = "fallback"
 
     noun = "ensemble"
     on_unseen = "The model's library decides where such a value goes."
-    unseen = "fallback"
 
     @property
     def training(self) -> Stats | None:
@@ -118,7 +124,7 @@ class Ensemble(Predictor):
             return self.interpret(arrays, n_rows)
         totals = self._starts(n_rows)
         self._masks.add(totals, arrays)
-        return self._finished(totals)
+        return self._finished(totals, arrays)
 
     def interpret(self, arrays: Sequence[Array], n_rows: int) -> Floats:
         """As `scores`, by routing the rows through each member. This defines them."""
@@ -127,37 +133,45 @@ class Ensemble(Predictor):
             leaves = tree.node_segments[interpreter.route(tree, arrays, n_rows)] - 1
             values = np.array(member.values, totals.dtype)[leaves]
             totals[member.score : member.score + self.width] += values.T
-        return self._finished(totals)
+        return self._finished(totals, arrays)
 
     def class_positions(self, scores: Floats) -> Indices:
-        """Each row's position in `classes`."""
+        """Each row's position in `classes`, or -1 if it has no score."""
         if self.cutoff is None:
             positions: Indices = scores.argmax(axis=1)
             return positions
-        above = scores[:, self.cutoff.score] > self.cutoff.value
-        return np.where(above, *self.sides)
+        score = scores[:, self.cutoff.score]
+        sides = np.where(score > self.cutoff.value, *self.sides)
+        return np.where(np.isnan(score), -1, sides)
 
     @property
     def sides(self) -> tuple[int, int]:
         """The positions of the classes above the cutoff and below it."""
         assert self.cutoff is not None
-        return (0, 1) if self.n_scores == 2 and self.cutoff.score == 0 else (1, 0)
+        falls = self.cutoff.score == 0 if self.n_scores == 2 else self.slope < 0
+        return (0, 1) if falls else (1, 0)
+
+    def linked(self, scores: Floats) -> Floats:
+        """The raw scores as probabilities, or as the predicted number."""
+        linked = self.link.apply((scores - self.centre) * self.slope)
+        return self.calibration.apply(linked) if self.calibration else linked
 
     def predictions(self, scores: Floats) -> Array:
         if not self.classes:
-            return self.link.apply(scores * self.slope)[:, 0]
+            return self.linked(scores)[:, 0]
+        choices = [*self.classes, None] if self.abstains else self.classes
         dtype = object if isinstance(self.classes[0], str) else None
-        labels: Array = np.array(self.classes, dtype)[self.class_positions(scores)]
+        labels: Array = np.array(choices, dtype)[self.class_positions(scores)]
         return labels
 
     def probabilities(self, scores: Floats) -> Floats:
         self.require_probabilities("A probability")
-        shares = self.link.apply(scores * self.slope)
+        shares = self.linked(scores)
         return np.hstack([1 - shares, shares]) if self.n_scores == 1 else shares
 
     def require_probabilities(self, purpose: str) -> None:
         self.require_classes(purpose)
-        if self.n_scores == 1 and self.link is Link.IDENTITY:
+        if self.n_scores == 1 and self.link is Link.IDENTITY and not self.calibration:
             raise TreegenError(
                 f"{purpose} needs a model of probabilities, and this one's objective "
                 "gives only labels."
@@ -233,9 +247,12 @@ class Ensemble(Predictor):
         start = np.array(self.start, f"float{self.precision}")
         return start[:, None].repeat(n_rows, axis=1)
 
-    def _finished(self, totals: Array) -> Floats:
+    def _finished(self, totals: Array, arrays: Sequence[Array]) -> Floats:
         scores: Floats = totals.T.astype(np.float64) * self.scale / self.divisor
         scores += np.array(self.offset)
+        for column, array in zip(self.columns, arrays, strict=True):
+            if self.abstains and not column.kind.is_ordered:
+                scores[array == UNSEEN] = np.nan
         return scores
 
     def __repr__(self) -> str:
@@ -250,7 +267,7 @@ class ScoreAnswers(Answers):
 
     @property
     def answered(self) -> Array:
-        return np.ones(len(self.scores), bool)
+        return ~np.isnan(self.scores[:, 0])
 
     @cached_property
     def predictions(self) -> Array:

@@ -29,6 +29,11 @@ class Scorecard(Ensemble):
         return self.labels
 
     @property
+    def in_points(self) -> bool:
+        """Whether it scores in a lender's whole points, which fall with the risk."""
+        return "points" in self.origin.options
+
+    @property
     def size(self) -> str:
         return (
             f"{counted(self.n_tests, 'test')} in {counted(len(self.members), 'block')}"

@@ -93,6 +93,10 @@ def dumps(model: Model) -> str:
         return to_json(head | lists | {"nodes": list(map(_node_fields, model.nodes))})
     head |= {name: getattr(model, name) for name in _OF_THE_SUM}
     head["cutoff"] = model.cutoff and model.cutoff._asdict()
+    if model.centre:
+        head["centre"] = model.centre
+    if model.calibration:
+        head[type(model.calibration).__name__.lower()] = asdict(model.calibration)
     if model.training:
         head["training"] = _stats_fields(model.training)
     lists["members"] = [

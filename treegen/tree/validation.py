@@ -62,14 +62,17 @@ def _check_ensemble(model: Ensemble) -> None:
     _need(all(len(s.children) == 2 for s in splits), "a split is not in two")
     if model.training is None:
         _need(all(c.kind is not Kind.DATE for c in model.columns), "it tests a date")
+        _need(not model.abstains, "only a tree or a scorecard can abstain")
     else:
         is_sound = count == 1 and _are_sound(model.training, n_classes)
         _need(is_sound, "its training rows do not suit it")
-    factors = (model.scale, model.divisor, model.slope)
+    factors = (model.scale, model.divisor, model.slope, model.centre)
     _need(
         model.precision in (32, 64)
         and all(map(math.isfinite, (*model.offset, *factors)))
-        and min(model.divisor, model.slope) > 0
+        and model.divisor > 0
+        and (model.slope > 0 or (model.slope < 0 and count == 1))
+        and (model.centre == 0 or count == 1)
         and bool(model.reach().max() < _LARGEST_SUM),
         "a number of its sum is out of range",
     )
@@ -80,6 +83,11 @@ def _check_ensemble(model: Ensemble) -> None:
     if n_classes:
         links = {Link.IDENTITY, Link.SIGMOID, *[Link.SOFTMAX] * (count > 1)}
     _need(model.link in links, "its link does not suit its classes")
+    _need(
+        not model.calibration
+        or (model.calibration.is_sound and (n_classes, count) == (2, 1)),
+        "its calibration is not a curve for one of two classes",
+    )
     cutoff = model.cutoff
     _need(
         not (n_classes and count == 1)

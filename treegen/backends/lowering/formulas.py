@@ -38,18 +38,30 @@ class Formulas(NamedTuple):
         if ensemble.link is Link.SOFTMAX:
             score = f"{score} - {highest}"
             score = score if ensemble.slope == 1 else f"({score})"
+        if ensemble.centre:
+            sign = "-" if ensemble.centre > 0 else "+"
+            score = (
+                f"({self.inner(f'{score} {sign} {self.number(abs(ensemble.centre))}')})"
+            )
+        if ensemble.link is Link.SIGMOID and ensemble.slope < 0:
+            against = f"{self.number(-ensemble.slope)} * {score}"
+            return self.sigmoid(against)
         if ensemble.slope != 1:
             score = f"{self.number(ensemble.slope)} * {score}"
-        exp, one = self.bounded_exp or self.exp, self.number(1.0)
-        inner = self.inner(score)
+        exp, inner = self.bounded_exp or self.exp, self.inner(score)
         return {
             Link.IDENTITY: score,
-            Link.SIGMOID: f"{one} / ({one} + {exp.format(x=f'-{inner}')})",
+            Link.SIGMOID: self.sigmoid(f"-{score}"),
             Link.SOFTMAX: exp.format(x=score),
             Link.EXP: self.exp.format(x=score),
             Link.SOFTPLUS: self.log1p.format(x=self.exp.format(x=score)),
             Link.SQUARE: f"{score} * {self.abs.format(x=inner)}",
         }[ensemble.link]
+
+    def sigmoid(self, against: str) -> str:
+        """The probability whose log odds are the negative of `against`."""
+        exp, one = self.bounded_exp or self.exp, self.number(1.0)
+        return f"{one} / ({one} + {exp.format(x=self.inner(against))})"
 
     def above_cutoff(self, ensemble: Ensemble, score: str) -> str:
         assert ensemble.cutoff is not None

@@ -64,8 +64,8 @@ class EnsembleStatement(Statement[EnsembleProgram]):
         self.single = self.sums.single if ensemble.precision == 32 else ""
         # An engine can stop at an exponent out of range, even a negative one.
         reach = ensemble.reach().max() * abs(ensemble.scale) / ensemble.divisor
-        reach += max(map(abs, ensemble.offset))
-        spread = ensemble.slope * (1 + (ensemble.link is Link.SOFTMAX))
+        reach += max(map(abs, ensemble.offset)) + abs(ensemble.centre)
+        spread = abs(ensemble.slope) * (1 + (ensemble.link is Link.SOFTMAX))
         self.may_overflow = bool(reach * spread > LARGEST_EXPONENT)
         least, limit = self._number(-LARGEST_EXPONENT), self._number(LARGEST_EXPONENT)
         bounded = (
