@@ -125,11 +125,13 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         min_leaf: int | None = None,
         max_tests: int | None = None,
         interactions: bool = True,
+        points: Any = None,
         class_weight: Any = None,
         unseen: str = "fallback",
         effort: str = "normal",
         objective: str = "accuracy",
         monotone: Any = None,
+        split_first: str | None = None,
         prune: bool = True,
         ignore: Any = None,
         keep: Any = None,
@@ -144,11 +146,13 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.min_leaf = min_leaf
         self.max_tests = max_tests
         self.interactions = interactions
+        self.points = points
         self.class_weight = class_weight
         self.unseen = unseen
         self.effort = effort
         self.objective = objective
         self.monotone = monotone
+        self.split_first = split_first
         self.prune = prune
         self.ignore = ignore
         self.keep = keep
@@ -197,6 +201,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         unseen: str = "fallback",
         effort: str = "normal",
         monotone: Any = None,
+        split_first: str | None = None,
         prune: bool = True,
         ignore: Any = None,
         keep: Any = None,
@@ -212,6 +217,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         self.unseen = unseen
         self.effort = effort
         self.monotone = monotone
+        self.split_first = split_first
         self.prune = prune
         self.ignore = ignore
         self.keep = keep

@@ -5,6 +5,7 @@ import pytest
 import treegen
 from tests.learn.test_probabilities import explained, risks
 from tests.support import DATA, run
+from treegen.tree.storage import dumps, loads
 
 WAYS = {"a": "up", "b": "down"}
 VALUES = [-np.inf, *range(7), np.inf]
@@ -115,3 +116,55 @@ def test_the_constraint_is_about_the_positive_class():
     assert good.nodes == bad.nodes
     assert "% good" in treegen.show(good)
     assert treegen.evaluate(good, frame).positive == "good"
+
+
+GRADES = ["low", "fair", "mid", "good", "high", "top"]
+
+
+def graded(seed, n_rows=1500):
+    """No row has the grade `mid`, and the others are out of order on purpose."""
+    random = np.random.default_rng(seed)
+    ranks, x = (
+        random.choice([-1, 0, 1, 3, 4, 5], n_rows),
+        random.integers(8, size=n_rows),
+    )
+    grade = pd.Categorical.from_codes(ranks, GRADES, ordered=True)
+    y = ranks / 2 + random.normal(size=(6, 8))[ranks, x] + random.normal(size=n_rows)
+    return pd.DataFrame({"grade": grade, "x": x, "y": y})
+
+
+@pytest.mark.parametrize("algorithm", ["compact", "scorecard"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_declared_order_is_kept(algorithm, seed):
+    frame, notes = graded(seed), []
+    if seed % 2:
+        frame["y"] = frame.y > 1.5
+    model = treegen.train(
+        frame,
+        algorithm=algorithm,
+        monotone={"GRADE": "up"},
+        positive=True if seed % 2 else None,
+        on_note=notes.append,
+    )
+    grid = pd.MultiIndex.from_product([GRADES, range(8)], names=["grade", "x"])
+    rows = grid.to_frame()
+    answers = model.predict_proba(rows)[:, 1] if seed % 2 else model.predict(rows)
+    steps = np.diff(answers.reshape(6, 8), axis=0)
+    assert steps.min() >= 0
+    assert steps.max() > 0.1
+    assert loads(dumps(model)) == model
+    assert "grows, in the order 'low', 'fair', 'mid'" in notes[-1]
+
+
+def test_code_agrees_on_a_card_with_a_declared_order(tmp_path):
+    card = treegen.train(graded(0), algorithm="scorecard", monotone={"grade": "up"})
+    treegen.save(card, tmp_path / "card.json")
+    assert run("verify", tmp_path / "card.json").exit_code == 0
+
+
+def test_another_positive_class_turns_the_recorded_direction():
+    frame = graded(0).assign(y=lambda rows: rows.y > 1.5)
+    tree = treegen.train(frame, monotone={"grade": "up"}, positive=True)
+    turned = treegen.decide(tree, positive=False)
+    assert turned.origin.options["monotone"] == {"grade": "down"}
+    assert treegen.decide(turned, positive=True) == tree

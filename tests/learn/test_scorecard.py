@@ -1,5 +1,8 @@
 """Sums of small trees. The tables are made up, so the true answers are known."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,7 @@ import pytest
 import treegen
 from tests.support import run
 from treegen.learn.scorecard import settings
+from treegen.tree.calibration import Curve, Sigmoid
 from treegen.tree.nodes import Leaf, ThresholdSplit
 from treegen.tree.storage import dumps, loads
 
@@ -204,6 +208,13 @@ def test_noise_gives_a_small_card_that_runs(n_rows):
     ("options", "message"),
     [
         ({"algorithm": "scorecard", "max_leaves": 4}, "--max-leaves needs --algorithm"),
+        ({"points": "600:50:20"}, "--points needs --algorithm scorecard"),
+        ({"algorithm": "scorecard", "points": "600:50"}, "takes SCORE:ODDS:DOUBLE"),
+        ({"algorithm": "scorecard", "points": "600:0:20"}, "takes SCORE:ODDS:DOUBLE"),
+        (
+            {"algorithm": "scorecard", "points": "6:5:2", "label": "income"},
+            "is a number, and --points is for classes",
+        ),
         ({"max_tests": 4}, "--max-tests needs --algorithm scorecard"),
         (
             {"algorithm": "scorecard", "label": "home"},
@@ -214,6 +225,81 @@ def test_noise_gives_a_small_card_that_runs(n_rows):
 def test_what_does_not_suit_is_refused(options, message):
     with pytest.raises(treegen.TreegenError, match=message):
         treegen.train(loans(0, 100)[0], **options)
+
+
+@pytest.mark.parametrize("positive", ["bad", "good"])
+def test_whole_points_give_the_odds_that_were_asked_for(credit, positive):
+    frame, _ = loans(0, 4000)
+    model = card(frame, points="600:50:20", positive=positive)
+    assert loads(dumps(model)) == model
+    assert all(x % 1 == 0 for member in model.members for (x,) in member.values)
+    points, at = model.predict_raw(frame), model.classes.index(positive)
+    assert (points % 1 == 0).all()
+    risks = model.predict_proba(frame)[:, at]
+    assert (1 - risks) / risks == pytest.approx(50 * 2 ** ((points - 600) / 20))
+    assert ((model.predict(frame) == positive) == (risks > 0.5)).all()
+    assert risks.sum() == pytest.approx(np.sum(frame.y == positive), rel=0.002)
+    assert risks == pytest.approx(credit.predict_proba(frame)[:, at], abs=0.02)
+
+
+def test_bins_with_equal_points_merge(credit):
+    model = card(loans(0, 4000)[0], points=(100, 1, 1))
+    assert 0 < model.n_tests < credit.n_tests
+    assert all(a != b for m in model.members for a, b in pairwise(m.values))
+    at_even_odds = model.predict_raw(loans(0, 4000)[0]) == 100
+    assert set(model.predict(loans(0, 4000)[0])[at_even_odds]) == {"bad"}
+
+
+@pytest.mark.parametrize("positive", ["bad", "good"])
+@pytest.mark.parametrize("label", ["bad", "good"])
+def test_a_threshold_on_points_is_a_whole_cutoff(positive, label):
+    frame, _ = loans(0, 1000)
+    model = card(frame, points="600:50:20", positive=positive, threshold={label: 0.3})
+    shares = model.predict_proba(frame)[:, model.classes.index(label)]
+    assert ((model.predict(frame) == label) == (shares >= 0.3)).all()
+    assert model.cutoff.value % 1 == 0
+
+
+@pytest.mark.parametrize("least", [0.05, 0.2, 0.5, 0.8, 0.95])
+@pytest.mark.parametrize("label", ["bad", "good"])
+def test_a_threshold_follows_a_calibration(credit, label, least):
+    frame, _ = loans(1, 500)
+    curved = replace(credit, calibration=Curve((0.2, 0.5, 0.9), (0.1, 0.5, 0.85)))
+    shares = curved.predict_proba(frame)[:, curved.classes.index(label)]
+    decided = loads(dumps(treegen.decide(curved, {label: least})))
+    assert ((decided.predict(frame) == label) == (shares >= least)).all()
+    with pytest.raises(treegen.TreegenError, match="reverses"):
+        treegen.decide(replace(credit, calibration=Sigmoid(9, -4.5)), {label: least})
+
+
+@pytest.mark.parametrize("options", [{}, {"points": "600:50:20", "positive": "good"}])
+@pytest.mark.parametrize("label", ["bad", "good"])
+def test_new_rows_reach_the_recall_of_a_saved_card(options, label):
+    model, (new, _) = card(loans(0, 4000)[0], **options), loans(1, 20_000)
+    saved, wanted = loads(dumps(model)), new[new.y == label]
+    for recall in (0.3, 0.6, 0.9, 1):
+        caught = np.mean(saved.predict(wanted, recall={label: recall}) == label)
+        assert recall <= caught < recall + 0.08
+
+
+def test_the_summary_says_what_the_cutoff_does():
+    (frame, _), notes = loans(0, 2000), []
+    model = card(frame, points="600:50:20", recall={"bad": 0.8}, on_note=notes.append)
+    flagged = model.predict(frame) == "bad"
+    assert "odds of 50 to 1 against 'bad', and 20 more" in notes[-1]
+    assert (
+        f"'bad' for a score of {model.predict_raw(frame)[flagged].max():.0f} or less: "
+        f"for about {flagged.mean():.0%} of the training rows, with a recall of "
+        f"{flagged[frame.y == 'bad'].mean():.0%}"
+    ) in notes[-1]
+
+
+def test_a_card_can_abstain():
+    frame, _ = loans(0, 1000)
+    answers = card(frame, unseen="abstain").predict(
+        frame[:2].assign(home=["own", "?!"])
+    )
+    assert [answer is None for answer in answers] == [False, True]
 
 
 def test_generated_code_agrees(runner, credit):

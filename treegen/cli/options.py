@@ -193,6 +193,11 @@ learning = OptionSet(
         help="A scorecard: multiply factors, in place of adding points.",
     ),
     _option(
+        "--points",
+        metavar="SCORE:ODDS:DOUBLE",
+        help="A scorecard in whole points: SCORE at ODDS to 1, DOUBLE more for twice.",
+    ),
+    _option(
         "--class-weight",
         multiple=True,
         metavar="LABEL=W",
@@ -221,6 +226,7 @@ learning = OptionSet(
         callback=_by_name,
         help="The number or probability never falls (rises) as COLUMN grows.",
     ),
+    _option("--split-first", metavar="COLUMN", help="The root tests this column."),
     _option("--no-prune", is_flag=True, help="Keep every split that growth makes."),
     *deciding.options,
 )

@@ -6,11 +6,14 @@ import numpy as np
 
 from treegen.advice import option
 from treegen.columns.arrays import Array
+from treegen.columns.names import find_name, has_name
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.learn.options import LearningOptions
 from treegen.tables.examples import Examples
 from treegen.tables.weighing import SampleSize
+
+_FOR_CLASSES = "objective", "class_weight", "points", "threshold", "recall", "positive"
 
 
 def prepare(examples: Examples, options: LearningOptions) -> Examples:
@@ -20,10 +23,16 @@ def prepare(examples: Examples, options: LearningOptions) -> Examples:
         examples = examples.take(np.flatnonzero(examples.weights))
     if not len(examples):
         raise TreegenError("There are no rows to learn from.")
-    # C4.5 gives a declared value its own branch even if no row has it.
-    keep_declared = options.algorithm == "c45" and options.unseen == "fallback"
+    if options.split_first is not None:
+        _check_first_column(examples, str(options.split_first))
+
+    def keeps_values(column: Column) -> bool:
+        """With no row, a declared value still has a branch in C4.5, or a rank."""
+        has_use = options.algorithm == "c45" or column.name in (options.monotone or ())
+        return column.declared and has_use and options.unseen == "fallback"
+
     pairs = [
-        (c, a) if c.declared and keep_declared else _without_absent_values(c, a)
+        (c, a) if keeps_values(c) else _without_absent_values(c, a)
         for c, a in zip(examples.columns, examples.arrays, strict=True)
     ]
     return replace(
@@ -43,9 +52,19 @@ def check_task(examples: Examples, options: LearningOptions) -> None:
             f"{option('algorithm', 'compact')}, or give "
             f"{option('task', 'classification')} to make each value a class."
         )
-    for name in ("objective", "class_weight", "threshold", "recall", "positive"):
+    for name in _FOR_CLASSES:
         if getattr(options, name) not in (None, {}, "accuracy"):
             raise TreegenError(f"{start}, and {option(name)} is for classes.")
+
+
+def _check_first_column(examples: Examples, name: str) -> None:
+    names = [column.name for column in examples.columns]
+    if has_name(name, examples.origin.columns) and not has_name(name, names):
+        raise TreegenError(
+            f"{option('split_first')} names {name!r}, which is left out of learning. "
+            f"If it only looks like an identifier, add {option('keep', [name])}."
+        )
+    find_name(name, names)
 
 
 def weight_of_a_row(examples: Examples) -> float:

@@ -15,6 +15,7 @@ from treegen.learn.examples import prepare
 from treegen.learn.monotone import check_monotone, make_monotone
 from treegen.learn.objective import ErrorRate, objective_for, one_leaf
 from treegen.learn.options import LearningOptions
+from treegen.learn.ranked import as_ranks, with_groups
 from treegen.learn.squared_error import SquaredError
 from treegen.learn.values import LabelRanges, true_to_labels, with_short_values
 from treegen.tables.examples import Examples
@@ -23,6 +24,7 @@ from treegen.tree.draft import Draft, freeze
 from treegen.tree.ensemble import Model
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree
+from treegen.tree.nodes import Leaf
 from treegen.tree.simplify import simplify, whole
 
 # Called with the share of the work that is done, from 0 to 1.
@@ -40,14 +42,13 @@ def fit_model(
         return fit(examples, options, progress, memo)
     from treegen.learn.scorecard import learner as scorecard
 
-    examples = prepare(examples, options)
     options = check_monotone(options, examples)
+    examples = prepare(examples, options)
     card = scorecard.learn(examples, options, progress or (lambda share: None))
     origin = replace(examples.origin, rows=examples.n_rows, options=options.changed())
     card = with_blank_shares(card, blank_shares(examples, card.columns))
-    return decide(
-        replace(card, origin=origin), options.threshold, None, options.positive
-    )
+    card = replace(card, origin=origin, unseen=options.unseen)
+    return decide(card, options.threshold, options.recall, options.positive)
 
 
 def fit(
@@ -60,11 +61,12 @@ def fit(
 
     Calls that differ only in `max_leaves` can share a `memo`, which starts empty.
     """
-    examples = prepare(examples, options)
     options = check_monotone(options, examples)
-    root = _learn(examples, options, progress or (lambda share: None), memo)
+    examples = prepare(examples, options)
+    ranked = as_ranks(examples, options)
+    root = _learn(ranked, options, progress or (lambda share: None), memo)
     tree = Tree(
-        *freeze(root, examples.columns),
+        *freeze(with_groups(root, examples), examples.columns),
         label=examples.label,
         classes=examples.classes,
         unseen=options.unseen,
@@ -106,8 +108,16 @@ def finished(tree: Tree, options: LearningOptions, ranges: LabelRanges) -> Tree:
     # classic learners' trees stay as the textbooks draw them.
     refined = options.algorithm == "compact" and options.effort != "fast"
     if options.monotone or (refined and options.prune):
-        tree = simplify(tree, whole)
+        simple = simplify(tree, whole)
+        # A first split stays even where its two sides answer alike.
+        if options.split_first is None or _first_tested(simple) == _first_tested(tree):
+            tree = simple
     return decide(tree, options.threshold, options.recall, options.positive)
+
+
+def _first_tested(tree: Tree) -> str | None:
+    root = tree.nodes[0]
+    return None if isinstance(root, Leaf) else tree.columns[root.column].name
 
 
 def blank_shares(examples: Examples, columns: Sequence[Column]) -> dict[str, float]:

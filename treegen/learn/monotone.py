@@ -1,7 +1,8 @@
 """Making a finished tree monotone in some of its columns, for every possible row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from treegen.advice import option
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.cells import spell
 from treegen.columns.names import find_class, find_name
-from treegen.columns.schema import Column
+from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.learn.objective import answers_of
 from treegen.learn.options import LearningOptions
@@ -17,14 +18,21 @@ from treegen.learn.probabilities import rounded
 from treegen.tables.examples import Examples
 from treegen.tree.answers import Answer, NumberAnswer
 from treegen.tree.model import Tree
-from treegen.tree.nodes import Leaf, ThresholdSplit
+from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import Entries
 from treegen.tree.predictor import Label
-from treegen.tree.regions import Interval, Region, divide, regions
+from treegen.tree.regions import (
+    Allowed,
+    Interval,
+    Region,
+    Subset,
+    allowed_at,
+    divide,
+    regions,
+)
 from treegen.tree.support import rarest
 
 _SIGNS = {"up": 1, "down": -1}
-_ANY_VALUE = Interval(missing=False)
 
 
 def check_monotone(
@@ -44,10 +52,11 @@ def check_monotone(
     names, exact = [column.name for column in examples.columns], {}
     for name, way in options.monotone.items():
         column = examples.columns[find_name(name, names)]
-        if not column.kind.is_ordered:
+        if column.kind is Kind.CATEGORY and not column.declared:
             raise TreegenError(
-                f"{option('monotone')} needs a column of numbers or dates, and "
-                f"{column.name!r} is a {column.kind}."
+                f"{option('monotone')} needs an order, and {column.name!r} is a "
+                "category whose source declares none. Write its values as numbers, or "
+                "list them in order: as a Categorical, an ENUM or an ARFF attribute."
             )
         exact[column.name] = way
     if len(examples.classes) < 2 or options.positive is not None:
@@ -102,7 +111,7 @@ def _leaves_below(tree: Tree, ways: Sequence[int]) -> Iterator[tuple[int, list[i
     Those are the ones that its rows can reach by a change in one constrained column.
     They are all yielded before it.
     """
-    region_of = {at: region for at, region in regions(tree) if tree.node_is_leaf[at]}
+    region_of = dict(regions(tree))
     # A node, and the constrained splits above it that have it on their higher side.
     pending: list[tuple[int, tuple[tuple[int, int], ...]]] = [(0, ())]
     while pending:
@@ -111,19 +120,42 @@ def _leaves_below(tree: Tree, ways: Sequence[int]) -> Iterator[tuple[int, list[i
         if isinstance(node, Leaf):
             region = region_of[at]
             yield at, [leaf for p in passed for leaf in _reachable(tree, region, *p)]
-        elif ways[node.column] and isinstance(node, ThresholdSplit):
-            lower, higher = node.children[:: ways[node.column]]
-            pending += [(higher, (*passed, (lower, node.column))), (lower, passed)]
-        else:
-            pending += [(child, passed) for child in node.children]
+            continue
+        column, way = node.column, ways[node.column]
+        parts = {child: region_of[child][column] for child in node.children}
+        ranked = in_order(tree.columns[column], parts)[::way] if way else []
+        pending += [(child, passed) for child in node.children if child not in ranked]
+        for rank, child in reversed(list(enumerate(ranked))):
+            lower = ((other, column) for other in ranked[:rank])
+            pending.append((child, (*passed, *lower)))
+
+
+def in_order(column: Column, parts: Mapping[int, Allowed]) -> list[int]:
+    """Given the values of each node: those that a known one reaches, lowest first."""
+    spans = sorted((span, at) for at, part in parts.items() if (span := _span(part)))
+    if any(low[1] > high[0] for (low, _), (high, _) in pairwise(spans)):
+        raise TreegenError(
+            f"The model is to be monotone in {column.name!r}, but groups values of it "
+            "that are not neighbours. Mend the groups, or take the column out of "
+            "`monotone` in the file's options."
+        )
+    return [at for _, at in spans]
+
+
+def _span(part: Allowed) -> tuple[float, float] | None:
+    if isinstance(part, Interval):
+        return (part.low, part.high) if part.low < part.high else None
+    return (min(part.codes), max(part.codes)) if part.codes else None
 
 
 def _reachable(tree: Tree, region: Region, top: int, column: int) -> Iterator[int]:
     """The leaves under `top` for the rows of `region`, with any value in `column`."""
-    own = region[column]
-    if isinstance(own, Interval) and own.low >= own.high:
-        return  # only a missing value reaches the region
-    pending = [(top, {**region, column: _ANY_VALUE})]
+    if not _span(region[column]):
+        return  # only a missing or unseen value reaches the region
+    known = allowed_at(tree, column, {})._replace(missing=False)
+    if isinstance(known, Subset):
+        known = known._replace(unseen=False)
+    pending = [(top, {**region, column: known})]
     while pending:
         at, allowed = pending.pop()
         node = tree.nodes[at]

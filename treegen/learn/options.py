@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal
 
 from treegen.advice import option
 from treegen.errors import TreegenError
+from treegen.wording import decimal
 
 if TYPE_CHECKING:
     from treegen.tables.weighing import Weighing
@@ -22,10 +24,12 @@ _TREES = ("compact", "c45", "id3")
 # The options that only some algorithms take.
 _TAKEN_BY = {
     "monotone": ("compact", "scorecard"),
-    "objective": ("compact",),
-    **dict.fromkeys(("max_leaves", "max_depth", "prune", "unseen", "recall"), _TREES),
-    **dict.fromkeys(("max_tests", "interactions", "link"), ("scorecard",)),
+    **dict.fromkeys(("objective", "split_first"), ("compact",)),
+    **dict.fromkeys(("max_leaves", "max_depth", "prune"), _TREES),
+    **dict.fromkeys(("max_tests", "interactions", "link", "points"), ("scorecard",)),
 }
+# Sums of points then stay exact in every target.
+_MOST_POINTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,14 @@ class LearningOptions:
     max_tests: int | None = None
     interactions: bool = True
     link: str | None = None
+    # SCORE:ODDS:DOUBLE. Three numbers are taken too.
+    points: str | None = None
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     unseen: Literal["fallback", "abstain"] = "fallback"
     effort: str = "normal"
     objective: str = "accuracy"
     monotone: Mapping[str, str] | None = None
+    split_first: str | None = None
     prune: bool = True
     threshold: Mapping[Any, float] | None = None
     recall: Mapping[Any, float] | None = None
@@ -67,11 +74,21 @@ class LearningOptions:
         self._check_choice("objective", OBJECTIVES)
         if self.link is not None:
             self._check_choice("link", LINKS)
+        if self.points is not None:
+            text = ":".join(map(decimal, read_points(self.points)))
+            object.__setattr__(self, "points", text)
         self._check_monotone()
         self._check_algorithm()
         self._check_count("max_tests", 0)
         self._check_count("max_leaves", 1)
         self._check_count("max_depth", 0)
+        if self.split_first is not None and (
+            self.max_leaves == 1 or self.max_depth == 0
+        ):
+            raise TreegenError(
+                f"{option('split_first')} needs a test, for which "
+                f"{option('max_leaves', 1)} and {option('max_depth', 0)} leave no room."
+            )
         self._check_count("min_leaf", 1)
         if self.threshold is not None or self.recall is not None:
             from treegen.tree.decisions import check_decision
@@ -155,6 +172,26 @@ class LearningOptions:
             raise TreegenError(
                 f"{option(name)} takes a whole number from {least} up, not {value!r}."
             )
+
+
+def read_points(given: Any) -> tuple[float, float, float]:
+    """SCORE, ODDS and DOUBLE."""
+    with suppress(TypeError, ValueError):
+        score, odds, double = map(
+            float, given.split(":") if isinstance(given, str) else given
+        )
+        if (
+            abs(score) <= _MOST_POINTS
+            and 1 / _MOST_POINTS <= odds <= _MOST_POINTS
+            and 1 <= double <= _MOST_POINTS
+        ):
+            return score, odds, double
+    raise TreegenError(
+        f"{option('points')} takes SCORE:ODDS:DOUBLE, not {given!r}. With "
+        f"{option('points', '600:50:20')}, 600 points mean odds of 50 to 1, and 20 "
+        "more double them. ODDS is above 0, DOUBLE at least 1, and none above "
+        f"{_MOST_POINTS:,}."
+    )
 
 
 def _is_weight(value: Any) -> bool:

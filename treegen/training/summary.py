@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from treegen.advice import option
+from treegen.columns.arrays import Floats
 from treegen.columns.cells import spell
-from treegen.columns.names import find_class
+from treegen.columns.names import find_class, list_names
 from treegen.learn.fitting import classify
 from treegen.learn.options import LearningOptions
 from treegen.learn.squared_error import tamed
@@ -15,6 +16,7 @@ from treegen.tables.examples import Examples
 from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
 from treegen.tree.rules import node_rules
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import as_counts
 from treegen.tree.support import Support, rows_right, training_rmse
 from treegen.wording import counted, percent
@@ -28,10 +30,14 @@ def summarise(model: Model, examples: Examples | None, options: LearningOptions)
     if isinstance(model, Tree):
         return _of_a_tree(model, examples, options)
     assert examples is not None
+    assert isinstance(model, Scorecard)
+    decided = options.threshold or options.recall
     return "\n".join(
         [
             f"Scorecard: {model.size}.",
+            *_describe_points(model),
             *_describe_monotone(model),
+            *([describe_decision(model, list(decided))] if decided else []),
             "`treegen show` prints it. For its figures on new rows, run `treegen "
             "evaluate`.",
             *([] if model.classes else _describe_outliers(examples)),
@@ -68,36 +74,76 @@ def _of_a_tree(tree: Tree, examples: Examples | None, options: LearningOptions) 
     return "\n".join(lines)
 
 
-def describe_decision(tree: Tree, labels: Sequence[object]) -> str:
+def describe_decision(model: Tree | Scorecard, labels: Sequence[object]) -> str:
     """What the thresholds for these labels do on the training rows."""
-    counts, lines = tree.node_counts, []
-    for name in labels:
-        label = find_class(name, tree.classes, option("threshold"))
-        chosen = tree.node_classes == label
-        if not chosen.any():
-            highest = np.nanmax(tree.node_probabilities[:, label])
-            lines.append(
-                f"No leaf answers {tree.classes[label]!r}: its highest probability is "
-                f"{highest:.3g}."
-            )
-            continue
-        rows, caught = counts[chosen].sum(), counts[chosen, label].sum()
-        lines.append(
-            f"It answers {tree.classes[label]!r} from a probability of "
-            f"{tree.node_probabilities[chosen, label].min():.3g} up: for "
-            f"{percent(rows / counts[0].sum(), 1)} of the training rows, with a recall "
-            f"of {percent(caught / (counts[0, label] or 1), 1)} and a precision of "
-            f"{percent(caught / (rows or 1), 1)}."
+    found = [find_class(name, model.classes, option("threshold")) for name in labels]
+    if isinstance(model, Scorecard):
+        return _describe_cutoff(model, found[0])
+    return "\n".join(_describe_threshold(model, label) for label in found)
+
+
+def _describe_threshold(tree: Tree, label: int) -> str:
+    chosen, shares = tree.node_classes == label, tree.node_probabilities[:, label]
+    if not chosen.any():
+        return (
+            f"No leaf answers {tree.classes[label]!r}: its highest probability is "
+            f"{np.nanmax(shares):.3g}."
         )
-    return "\n".join(lines)
+    counts = tree.node_counts
+    return (
+        f"It answers {tree.classes[label]!r} from a probability of "
+        f"{shares[chosen].min():.3g} up: for "
+        + _describe_flagged(counts[chosen].sum(axis=0), counts[0], label, 1)
+    )
+
+
+def _describe_cutoff(card: Scorecard, label: int) -> str:
+    assert card.cutoff is not None
+    value, is_above = card.cutoff.value, label == card.sides[0]
+    scores = f"above {value:,.6g}" if is_above else f"of {value:,.6g} or less"
+    start = f"It answers {card.classes[label]!r} for a score {scores}"
+    if not card.bands:
+        return f"{start}."
+    # A band that the cutoff divides is counted on one side.
+    counts = np.array([card.bands.first, card.bands.second])
+    flagged = counts[:, (np.array(card.bands.tops) > value) == is_above].sum(axis=1)
+    if not flagged.any():
+        return f"{start}, which few training rows have, if any."
+    return f"{start}: for about " + _describe_flagged(flagged, counts.sum(1), label, 0)
+
+
+def _describe_flagged(flagged: Floats, whole: Floats, label: int, digits: int) -> str:
+    """Both have the training rows of each class."""
+    rows, caught = flagged.sum(), flagged[label]
+    return (
+        f"{percent(rows / whole.sum(), digits)} of the training rows, with a recall "
+        f"of {percent(caught / (whole[label] or 1), digits)} and a precision of "
+        f"{percent(caught / (rows or 1), digits)}."
+    )
+
+
+def _describe_points(card: Scorecard) -> list[str]:
+    if not card.in_points:
+        return []
+    score, odds, double = card.origin.options["points"].split(":")
+    return [
+        f"{score} points mean odds of {odds} to 1 against "
+        f"{card.classes[card.sides[1]]!r}, and {double} more double them."
+    ]
 
 
 def _describe_monotone(model: Model) -> list[str]:
     subject = "The answer"
     if model.positive is not None:
         subject = f"The probability of {model.classes[model.positive]!r}"
+    orders = {
+        column.name: f", in the order {list_names(column.values)}"
+        for column in model.columns
+        if column.declared
+    }
     return [
-        f"{subject} never {'falls' if way == 'up' else 'rises'} as {name!r} grows."
+        f"{subject} never {'falls' if way == 'up' else 'rises'} as {name!r} grows"
+        f"{orders.get(name, '')}."
         for name, way in model.origin.options.get("monotone", {}).items()
     ]
 

@@ -1,6 +1,7 @@
 """Choosing each leaf's label by a threshold on its probability."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -21,6 +22,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import PerClass
 from treegen.tree.predictor import Label
+from treegen.tree.scorecard import Scorecard
 
 Shares = Mapping[Any, float]
 
@@ -28,6 +30,8 @@ Shares = Mapping[Any, float]
 # moves toward the average, by this times the square root of the leaves for each row of
 # the class.
 _OPTIMISM = 0.15
+# The same for a scorecard, by its tests. It is higher, as no smoothing came before.
+_CARD_OPTIMISM = 0.3
 # In standard errors: about 19 samples of new rows in 20 then reach the recall.
 _MARGIN = 2
 
@@ -48,18 +52,15 @@ def decide[SomeModel: Model](
     check_decision(threshold, recall)
     decided: Model = model
     if positive is not None:
-        at = _find_class(model, positive, "positive")
-        options = {**model.origin.options, "positive": spell(model.classes[at])}
-        decided = replace(
-            model, positive=at, origin=replace(model.origin, options=options)
-        )
+        decided = _about(model, _find_class(model, positive, "positive"))
     if threshold or recall:
         keyword, given = (
             ("recall", recall) if recall else ("threshold", threshold or {})
         )
         cuts = {_find_class(model, name, keyword): x for name, x in given.items()}
         if isinstance(decided, Ensemble):
-            decided = replace(decided, cutoff=_cutoff(decided, cuts, bool(recall)))
+            find = _cutoff_for_recall if recall else _cutoff
+            decided = replace(decided, cutoff=find(decided, cuts))
         else:
             decided = _relabelled(decided, cuts, bool(recall))
         options = {
@@ -72,6 +73,17 @@ def decide[SomeModel: Model](
         }
         decided = replace(decided, origin=replace(decided.origin, options=options))
     return cast(SomeModel, decided)
+
+
+def _about(model: Model, positive: int) -> Model:
+    """`--monotone` is about the positive class, so its record turns with that."""
+    options = {**model.origin.options, "positive": spell(model.classes[positive])}
+    before = model.origin.options.get("positive", model.classes[-1])
+    if "monotone" in options and _find_class(model, before, "positive") != positive:
+        ways = options["monotone"].items()
+        options["monotone"] = {c: "down" if way == "up" else "up" for c, way in ways}
+    origin = replace(model.origin, options=options)
+    return replace(model, positive=positive, origin=origin)
 
 
 def _find_class(model: Model, label: Label, keyword: str) -> int:
@@ -92,13 +104,8 @@ def _relabelled(tree: Tree, cuts: Mapping[int, float], recall: bool) -> Tree:
     return tree.with_leaves(relabelled)
 
 
-def _cutoff(ensemble: Ensemble, cuts: Mapping[int, float], recall: bool) -> Cutoff:
+def _cutoff(ensemble: Ensemble, cuts: Mapping[int, float]) -> Cutoff:
     """The raw score at which one of two classes reaches its threshold."""
-    if recall:
-        raise TreegenError(
-            f"{option('recall')} needs the training rows, which an ensemble does not "
-            f"record. Give {option('threshold')}."
-        )
     ensemble.require_probabilities(option("threshold"))
     by_own_score = ensemble.n_scores == 1 or ensemble.link == "identity"
     if len(ensemble.classes) > 2 or len(cuts) > 1 or not by_own_score:
@@ -108,13 +115,22 @@ def _cutoff(ensemble: Ensemble, cuts: Mapping[int, float], recall: bool) -> Cuto
             f"{option('proba', True)} gives."
         )
     ((label, least),) = cuts.items()
-    falls = ensemble.n_scores == 1 and label == 0
+    falls = ensemble.n_scores == 1 and label == ensemble.sides[1]
 
     def is_below(scores: Floats) -> Any:
         shares = ensemble.probabilities(scores[:, None].repeat(ensemble.n_scores, 1))
         return (shares[:, label] >= least) == falls
 
-    return Cutoff(min(label, ensemble.n_scores - 1), float(last_passing(is_below)[0]))
+    if is_below(np.array([-np.inf, np.inf])).tolist() == [False, True]:
+        raise TreegenError(
+            f"{option('threshold')} cannot be applied, as this model's calibration "
+            f"reverses its scores. Compare what {option('proba', True)} gives."
+        )
+    # A calibration may never reach the threshold.
+    value = min(float(last_passing(is_below)[0]), sys.float_info.max)
+    if isinstance(ensemble, Scorecard) and ensemble.in_points:
+        value = float(math.floor(value))
+    return Cutoff(min(label, ensemble.n_scores - 1), value)
 
 
 def check_decision(threshold: Any, recall: Any) -> None:
@@ -145,12 +161,38 @@ def threshold_for_recall(tree: Tree, label: int, recall: float) -> float:
     expected = (rates + pull * (n_rows / rows[0] - rates)) * rows[leaves]
     probabilities = tree.probabilities_at(leaves)[:, label]
     thresholds, places = np.unique(probabilities, return_inverse=True)
-    reached = np.cumsum(np.bincount(places, expected)[::-1]) / expected.sum()
+    last = _last_needed(np.bincount(places, expected)[::-1], n_rows, recall)
+    return float(thresholds[::-1][last])
+
+
+def _cutoff_for_recall(card: Ensemble, cuts: Mapping[int, float]) -> Cutoff:
+    """The edge of a band, with enough of the label's rows on the label's side."""
+    if not (isinstance(card, Scorecard) and card.bands):
+        raise TreegenError(
+            f"{option('recall')} needs the training rows, which this {card.noun} does "
+            f"not record. Give {option('threshold')}."
+        )
+    ((label, recall),) = cuts.items()
+    counts = np.array([card.bands.first, card.bands.second])
+    n_rows, rows = counts[label].sum(), counts.sum(axis=0)
+    pull = min(_CARD_OPTIMISM * math.sqrt(card.n_tests / n_rows), 1)
+    expected = counts[label] + pull * (rows * n_rows / rows.sum() - counts[label])
+    # A new row can score beyond every training row.
+    beyond = math.ceil(card.reach()[0]) + 1.0
+    edges = [-beyond, *card.bands.tops[:-1], beyond]
+    if label == card.sides[0]:
+        expected, edges = expected[::-1], edges[::-1]
+    return Cutoff(0, edges[_last_needed(expected, n_rows, recall) + 1])
+
+
+def _last_needed(expected: Floats, n_rows: float, recall: float) -> int:
+    """`expected` has the label's new rows in each group, the likeliest group first."""
+    reached = np.cumsum(expected) / expected.sum()
     errors = np.sqrt(np.maximum(reached * (1 - reached), 0) / n_rows)
     # Flagging every row is of no use, so the margin alone never asks for that.
     errors[-2:] = 0
     enough = reached - _MARGIN * errors >= recall
-    return float(thresholds[::-1][enough.argmax() if enough.any() else -1])
+    return int(enough.argmax()) if enough.any() else len(enough) - 1
 
 
 def _label(probabilities: PerClass, cuts: Mapping[int, float]) -> int:

@@ -18,7 +18,7 @@ from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Member, Node, ThresholdSplit
 from treegen.tree.per_class import PerClass, compacted, per_class
 from treegen.tree.predictor import Label, Origin, Task, Unseen
-from treegen.tree.scorecard import Scorecard
+from treegen.tree.scorecard import Bands, Scorecard
 from treegen.tree.statistics import ClassCounts, Moments, Stats
 
 # A number for each class, or those that are not zero by the class's position.
@@ -77,6 +77,7 @@ class _Sum(Struct):
     slope: float
     cutoff: _Cutoff | None
     training: _Node | None = None
+    bands: Bands | None = None
     centre: float = 0.0
     sigmoid: Sigmoid | None = None
     curve: Curve | None = None
@@ -110,9 +111,13 @@ def model_of(document: dict[str, Any]) -> Model:
     if sigmoid and curve:
         raise ValueError("it has two calibrations")
     fields["calibration"] = sigmoid or curve
-    if (training := fields.pop("training")) is None:
+    training, bands = fields.pop("training"), fields.pop("bands")
+    if training is None:
         return Ensemble(**fields)
-    return Scorecard(**fields, labels=_node(training, len(head.classes)).stats)
+    if bands and not bands.is_sound:
+        raise ValueError("its bands of scores are out of range")
+    labels = _node(training, len(head.classes)).stats
+    return Scorecard(**fields, labels=labels, bands=bands)
 
 
 def _nodes(stored: _Nodes, n_classes: int) -> tuple[Node, ...]:

@@ -1,6 +1,7 @@
 """The scorecard: an ensemble of small trees that treegen learned itself."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +9,26 @@ from treegen.tree.ensemble import Ensemble
 from treegen.tree.nodes import Leaf, Member
 from treegen.tree.statistics import Stats
 from treegen.wording import counted
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The training rows of two classes, by their score."""
+
+    # The highest score of each band, rising.
+    tops: tuple[float, ...]
+    # The rows of the first class in each band, and of the second.
+    first: tuple[float, ...]
+    second: tuple[float, ...]
+
+    @property
+    def is_sound(self) -> bool:
+        return (
+            len(self.tops) == len(self.first) == len(self.second)
+            and bool(np.isfinite([self.tops, self.first, self.second]).all())
+            and all(low < high for low, high in pairwise(self.tops))
+            and all(sum(rows) > 0 <= min(rows) for rows in (self.first, self.second))
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +41,8 @@ class Scorecard(Ensemble):
 
     # Of all training rows.
     labels: Stats = field(kw_only=True)
+    # For two classes. `--recall` chooses its cutoff among them.
+    bands: Bands | None = None
 
     noun = "scorecard"
     on_unseen = "It gets the points of rare values, or those nearest to the average."

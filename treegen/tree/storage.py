@@ -22,6 +22,7 @@ from treegen.tree.per_class import (
     held,
 )
 from treegen.tree.predictor import Origin
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import ClassCounts, Stats
 from treegen.tree.validation import validate
 from treegen.wording import to_json
@@ -99,6 +100,9 @@ def dumps(model: Model) -> str:
         head[type(model.calibration).__name__.lower()] = asdict(model.calibration)
     if model.training:
         head["training"] = _stats_fields(model.training)
+    if isinstance(model, Scorecard) and model.bands:
+        bands = asdict(model.bands).items()
+        head["bands"] = {name: list(map(_shortest, own)) for name, own in bands}
     lists["members"] = [
         {"score": member.score, "nodes": list(map(_node_fields, member.nodes))}
         for member in model.members

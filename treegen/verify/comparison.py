@@ -101,5 +101,7 @@ def _tolerance(executor: Executor, output: Output) -> tuple[float, float]:
         return error, 0.0
     # No link's slope, absolute or relative, is more than 2.
     ensemble = program.learned
-    error = 2 * error * abs(ensemble.slope) + _LINK_ERROR * (ensemble.link != "identity")
+    error = 2 * error * abs(ensemble.slope) + _LINK_ERROR * (
+        ensemble.link != "identity"
+    )
     return error, error if output.kind == "prediction" else 0.0

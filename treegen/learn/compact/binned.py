@@ -44,6 +44,8 @@ class BinnedExamples:
     has_min_leaf: bool
     # For the splits just above `max_depth`, if it is not `criterion`.
     last_criterion: Criterion | None = None
+    # With `--split-first`: the split of every root.
+    first_split: Splits | None = None
     # Results that trees of other sizes on these rows can reuse. See memo.py.
     memo: Memo | None = None
 
@@ -157,6 +159,8 @@ class BinnedExamples:
     def best_splits(
         self, trees: TreeBatch, nodes: Array, columns: Array | None = None
     ) -> Splits:
+        if self.first_split and not trees.depth[nodes].any():
+            return self.first_split.pick(np.zeros(len(nodes), np.intp))
         criterion, n_totals = self.criterion, self.objective.n_totals
         if self.last_criterion and (trees.depth[nodes] + 1 == self.max_depth).all():
             criterion = self.last_criterion
@@ -169,8 +173,12 @@ class BinnedExamples:
         The split that growth takes may gain far less, as gain ratio prefers one that
         sets a few rows apart.
         """
-        by_gain = replace(self, criterion=self.criterion._replace(ratio_power=0.0))
-        return by_gain.best_splits(tree, nodes).gain / self.unit
+        return self.by_gain().best_splits(tree, nodes).gain / self.unit
+
+    def by_gain(self) -> BinnedExamples:
+        """The same rows, where any node takes the split that gains most."""
+        plain = self.criterion._replace(ratio_power=0.0)
+        return replace(self, criterion=plain, first_split=None)
 
     def new_tree(self) -> TreeBatch:
         """One leaf that holds every row."""

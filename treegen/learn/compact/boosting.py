@@ -148,9 +148,8 @@ def _grow_round(
         directions=data.criterion.directions,
     )
     orders = random.permuted(np.tile(np.arange(n_columns), (_N_ORDERS, 1)), axis=1)
-    return grow(
-        replace(problem, criterion=criterion), trees, trees.roots, columns=orders
-    )
+    problem = replace(problem, criterion=criterion, first_split=None)
+    return grow(problem, trees, trees.roots, columns=orders)
 
 
 def _steps(trees: TreeBatch, scale: float) -> Floats:

@@ -16,6 +16,8 @@ def find_candidates(
 
     Returns the position in `leaves` that each split belongs to, and the splits.
     """
+    if data.first_split and not tree.depth[leaves].any():
+        return np.arange(len(leaves)), data.best_splits(tree, leaves)
     spans, binned, n_totals = tree.spans(leaves), data.binned, data.objective.n_totals
     gains = np.empty((len(leaves), data.n_columns))
     greedy = find_splits(binned, n_totals, spans, data.criterion, gains=gains)

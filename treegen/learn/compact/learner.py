@@ -7,16 +7,18 @@ from functools import partial
 
 from treegen.learn import settings
 from treegen.learn.compact.binned import BinnedExamples, Memo
-from treegen.learn.compact.bins import bin_columns
+from treegen.learn.compact.bins import Bins, bin_columns
 from treegen.learn.compact.clean import is_clean_rule, possible_clean_rules
+from treegen.learn.compact.first_split import with_first_split
 from treegen.learn.compact.for_classes import learn_classes
 from treegen.learn.compact.for_numbers import learn_numbers
 from treegen.learn.compact.grow import grow_tree
 from treegen.learn.compact.prune import limit_leaves
-from treegen.learn.compact.unbin import unbin
+from treegen.learn.compact.unbin import Unbin, unbin
 from treegen.learn.examples import weight_of_a_row
 from treegen.learn.objective import ErrorRate
 from treegen.learn.options import LearningOptions
+from treegen.learn.probabilities import estimate_probabilities
 from treegen.learn.squared_error import SquaredError
 from treegen.tables.examples import Examples
 from treegen.tree.draft import Draft
@@ -38,7 +40,31 @@ def learn(
     if isinstance(objective, SquaredError) and options.prune and not data.is_tiny:
         data = data.for_objective(objective, settings.NUMBER_MIN_ROWS)
     finish = partial(unbin, examples, rows, binned, bins, min_leaf=options.min_leaf)
+    if options.split_first is None:
+        return _learn(data, bins, finish, unit, options, progress)
+    data = with_first_split(data, examples, options)
+    root = _learn(data, bins, finish, unit, options, progress)
+    if not root.children:
+        # The split stays, though it does not pay.
+        stump = data.new_tree()
+        split = data.best_splits(stump, stump.roots)
+        stump.split(stump.roots, split.column, split.bits)
+        root, _ = finish(stump)
+        if isinstance(objective, ErrorRate):
+            estimate_probabilities(root, objective, {}, weight_of_a_row=unit)
+    return root
 
+
+def _learn(
+    data: BinnedExamples,
+    bins: list[Bins],
+    finish: Unbin,
+    unit: float,
+    options: LearningOptions,
+    progress: Callable[[float], None],
+) -> Draft:
+    objective = data.objective
+    assert isinstance(objective, ErrorRate | SquaredError)
     room = data.room if options.prune else math.inf
     greedy = grow_tree(data, room, lambda share: progress(share / 2))
     if not options.prune:

@@ -5,6 +5,8 @@ split prefers the child that gives it less loss, so finding the best split is a 
 of two classes, "left" and "right", in which a row weighs what it stands to save.
 """
 
+from itertools import islice
+
 import numpy as np
 
 from treegen.columns.arrays import Array
@@ -25,7 +27,7 @@ def refine(
     codes = tree.binned.codes
     for _ in range(passes):
         moved, row_losses = False, data.objective.row_losses(tree)
-        for splits in tree.levels():
+        for splits in islice(tree.levels(), int(bool(data.first_split)), None):
             every, all_owners = tree.spans(splits).gather()
             lefts = tree.left[splits][all_owners]
             ends = [tree.route(codes, every.ids, child) for child in (lefts, lefts + 1)]

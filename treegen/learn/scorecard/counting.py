@@ -1,85 +1,104 @@
 """A card's members, base score and statistics, from all of the training rows."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from treegen.columns.arrays import Floats, Indices
+from treegen.columns.arrays import Array, Floats
+from treegen.learn.scorecard import settings
 from treegen.learn.scorecard.losses import Targets
+from treegen.learn.scorecard.rounding import Scale
 from treegen.tables.examples import Examples
-from treegen.tree.answers import NumberAnswer, as_numbers
+from treegen.tree.answers import as_numbers
 from treegen.tree.draft import Draft, freeze_nodes, preorder
 from treegen.tree.ensemble import Cutoff
 from treegen.tree.interpreter import route
-from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Member
-from treegen.tree.scorecard import Scorecard, spread_of_points
+from treegen.tree.scorecard import Bands, Scorecard, spread_of_points
 from treegen.tree.statistics import ClassCounts, Moments, Stats
-
-_NEWTON_STEPS = 25
 
 
 def counted_card(
-    examples: Examples, roots: list[Draft], targets: Targets, step: float
+    examples: Examples,
+    roots: Sequence[Draft],
+    targets: Targets,
+    scale: Scale | None,
+    ends: Sequence[Array] = (),
 ) -> Scorecard:
-    """`step` is that of the points. The base score is rounded ten times as finely."""
+    """Unless `ends` has each row's node in each block, the examples are routed.
+
+    A card with no `scale` has no tests.
+    """
     weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    # An ensemble has a member, even if no test pays.
-    orders = list(
-        map(preorder, roots or [Draft(NumberAnswer((0.0,)), Moments(0.0, 0.0, 0.0))])
-    )
+    orders = list(map(preorder, roots))
     tested = sorted({d.column for order in orders for d in order if d.children})
     position = {column: at for at, column in enumerate(tested)}
     columns = tuple(examples.columns[column] for column in tested)
-    arrays = [examples.arrays[column] for column in tested]
-    members, scores = [], np.zeros(len(examples))
-    for order in orders:
+
+    def routed(order: list[Draft]) -> Array:
         tree = Tree(freeze_nodes(order, position), columns, examples.label, ())
-        ends = route(tree, arrays, len(examples))
-        for draft, own in zip(
-            order, _moments(ends, targets.values, weights, len(order)), strict=True
-        ):
+        return route(tree, [examples.arrays[at] for at in tested], len(examples))
+
+    members, sums = [], np.zeros(len(examples))
+    for order, homes in zip(orders, ends or map(routed, orders), strict=True):
+        stats = _moments(homes, targets.values, weights, len(order))
+        for draft, own in zip(order, stats, strict=True):
             draft.stats = own
-        scores += np.array(
-            [0.0 if d.children else as_numbers(d.answer)[0] for d in order]
-        )[ends]
+        points = [0.0 if d.children else as_numbers(d.answer)[0] for d in order]
+        sums += np.take(points, homes)
         members.append(Member(freeze_nodes(order, position)))
     members.sort(key=lambda member: -spread_of_points(member))
-    labels: Stats = _moments(np.zeros(len(examples), int), targets.values, weights, 1)[
-        0
-    ]
+
+    centre, slope = (scale.centre, scale.slope) if scale else (0.0, 1.0)
+    base = centre + targets.base_for(sums * slope) / slope
+    base = round(base, scale.base_digits) + 0.0 if scale else float(f"{base:.6g}")
+    labels: Stats
+    cutoff = bands = None
     if examples.classes:
         labels = ClassCounts(tuple(np.bincount(examples.labels, weights, 2).tolist()))
+        # The first class wins at even odds.
+        even = math.floor(centre) if slope > 0 else math.ceil(centre) - 1
+        cutoff = Cutoff(0, float(even))
+        bands = _bands(base + sums, examples.labels, weights)
+    else:
+        (labels,) = _moments(np.zeros(len(examples), int), targets.values, weights, 1)
     return Scorecard(
         tuple(members),
         columns,
         examples.label,
         examples.classes,
-        start=(_base_score(targets, scores, step if roots else 0.0),),
+        start=(base,),
         offset=(0.0,),
         link=targets.link,
-        cutoff=Cutoff(0, 0.0) if examples.classes else None,
+        centre=centre,
+        slope=slope,
+        cutoff=cutoff,
         labels=labels,
+        bands=bands,
     )
 
 
-def _base_score(targets: Targets, scores: Floats, step: float) -> float:
-    """The one at which the answers add up to the labels."""
-    total, base = targets.values @ targets.weights, targets.constant_score
-    if targets.link is Link.EXP:
-        base = math.log(total / (np.exp(scores) @ targets.weights))
-    for _ in range(_NEWTON_STEPS * (targets.link is not Link.EXP)):
-        slopes, curvatures = targets.slopes(scores + base)
-        change = float(slopes.sum() / curvatures.sum())
-        base += min(max(change, -1), 1) if targets.link is Link.SIGMOID else change
-        if abs(change) <= step / 1000:
-            break
-    return round(base, 1 - round(math.log10(step))) if step else float(f"{base:.6g}")
+def _bands(scores: Floats, labels: Array, weights: Floats) -> Bands:
+    """The classes weigh the same in placing them, so that a rare one is cut finely."""
+    tops = np.quantile(
+        scores,
+        np.arange(1, settings.BANDS + 1) / settings.BANDS,
+        weights=weights / np.bincount(labels, weights)[labels],
+        method="inverted_cdf",
+    )
+    if (scores % 1).any():
+        # Between two possible sums, where the error of adding floats changes nothing.
+        tops = (tops.round(3) + 0.0005).round(4)
+    tops = np.unique(tops)
+    homes = tops.searchsorted(scores).clip(max=len(tops) - 1)
+    rows = np.bincount(2 * homes + labels, weights, 2 * len(tops)).round(3)
+    return Bands(*(tuple(each.tolist()) for each in (tops, rows[::2], rows[1::2])))
 
 
 def _moments(
-    ends: Indices, labels: Floats, weights: Floats, n_nodes: int
+    ends: Array, labels: Floats, weights: Floats, n_nodes: int
 ) -> list[Moments]:
     rows = np.bincount(ends, weights, n_nodes)
     means = np.bincount(ends, weights * labels, n_nodes) / rows.clip(min=1e-300)

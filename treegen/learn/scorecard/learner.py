@@ -1,6 +1,5 @@
 """The pipeline: bin, teach, search, round the points, and count the rows."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from treegen.advice import option
 from treegen.columns.arrays import Floats, is_missing
+from treegen.columns.names import find_class
 from treegen.errors import TreegenError
 from treegen.learn.compact.binned import BinnedExamples
 from treegen.learn.compact.bins import Bins, bin_columns
@@ -16,20 +16,25 @@ from treegen.learn.examples import weight_of_a_row
 from treegen.learn.monotone import directions_of
 from treegen.learn.objective import LogLoss
 from treegen.learn.options import LearningOptions
+from treegen.learn.ranked import as_ranks, with_groups
 from treegen.learn.scorecard import settings
-from treegen.learn.scorecard.blocks import CardBlock
 from treegen.learn.scorecard.counting import counted_card
 from treegen.learn.scorecard.edges import round_edges
 from treegen.learn.scorecard.fit import Fit
 from treegen.learn.scorecard.losses import Targets
 from treegen.learn.scorecard.members import as_draft
+from treegen.learn.scorecard.rounding import Scale, round_points
 from treegen.learn.scorecard.search import Limits, Search
 from treegen.learn.scorecard.teaching import taught
 from treegen.learn.squared_error import SquaredError
 from treegen.tables.examples import Examples
+from treegen.tree.answers import NumberAnswer
 from treegen.tree.class_weights import class_weights
+from treegen.tree.draft import Draft
 from treegen.tree.links import Link
 from treegen.tree.scorecard import Scorecard
+from treegen.tree.statistics import Moments
+from treegen.tree.support import rarest
 
 
 def learn(
@@ -37,25 +42,47 @@ def learn(
 ) -> Scorecard:
     examples = _with_two_classes(examples) if examples.classes else examples
     link = _link(examples, options)
-    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    if examples.classes:
-        rows = np.bincount(examples.labels, weights, 2).astype(float)
-        by_class = class_weights(options.class_weight, examples.classes, rows)
-        weights = weights * by_class[examples.labels]
-    everyone = Targets(link, examples.labels.astype(np.float64), weights)
-    drafts, step = [], 1.0
+    everyone = targets_of(examples, link, options)
+    drafts, scale = [], _lenders_scale(examples, options)
     if examples.columns and np.ptp(examples.labels):
-        sample = _sample(replace(examples, weights=weights))
-        search, bins = _searched(sample, link, options, progress)
-        step = _round_points(search)
+        sample = sample_of(replace(examples, weights=everyone.weights))
+        search, real, bins = _searched(
+            as_ranks(sample, options), link, options, progress
+        )
+        if search.used:
+            scale = round_points(search, real, scale)
         blanks = np.array(
             [
                 is_missing(*pair).any()
                 for pair in zip(sample.columns, sample.arrays, strict=True)
             ]
         )
-        drafts = [as_draft(block, bins, blanks) for block in search.used]
-    return counted_card(examples, drafts, everyone, step)
+        drafts = [
+            with_groups(as_draft(block, bins, blanks), examples, in_card=True)
+            for block in search.used
+        ]
+    # An ensemble has a member, even if no test pays.
+    drafts = drafts or [Draft(NumberAnswer((0.0,)), Moments(0.0, 0.0, 0.0))]
+    return counted_card(examples, drafts, everyone, scale)
+
+
+def targets_of(examples: Examples, link: Link, options: LearningOptions) -> Targets:
+    """The labels, under any class weights."""
+    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    if examples.classes:
+        rows = np.bincount(examples.labels, weights, 2).astype(float)
+        by_class = class_weights(options.class_weight, examples.classes, rows)
+        weights = weights * by_class[examples.labels]
+    return Targets(link, examples.labels.astype(np.float64), weights)
+
+
+def _lenders_scale(examples: Examples, options: LearningOptions) -> Scale | None:
+    if options.points is None:
+        return None
+    positive = rarest(np.bincount(examples.labels, examples.weights, 2).tolist())
+    if options.positive is not None:
+        positive = find_class(options.positive, examples.classes, option("positive"))
+    return Scale.for_lenders(options.points, positive)
 
 
 def _with_two_classes(examples: Examples) -> Examples:
@@ -82,7 +109,7 @@ def _link(examples: Examples, options: LearningOptions) -> Link:
     return Link.EXP
 
 
-def _sample(examples: Examples) -> Examples:
+def sample_of(examples: Examples) -> Examples:
     """The rows to search on. Each class may fill half, and is weighted to make up."""
     if len(examples) <= settings.SEARCH_ROWS:
         return examples
@@ -99,7 +126,8 @@ def _searched(
     link: Link,
     options: LearningOptions,
     progress: Callable[[float], None],
-) -> tuple[Search, list[Bins]]:
+) -> tuple[Search, Targets, list[Bins]]:
+    """The finished search, the true labels of its real rows, and each column's bins."""
     assert examples.weights is not None
     labels = examples.labels.astype(np.float64)
     true = real = Targets(link, labels, examples.weights / weight_of_a_row(examples))
@@ -162,37 +190,4 @@ def _searched(
         # Outliers were tamed to choose the tests, but count in full in the points.
         search.fit.targets = true
         search.settle(0.0)
-    return search, bins
-
-
-def _round_points(search: Search) -> float:
-    """Centre each block's points on 0, and make them short. Returns their step."""
-    fit = search.fit
-    spread = _unknown_of_a_row(fit)
-    digits = -math.floor(math.log10(settings.POINT_STEP * spread))
-    for block in search.used:
-        rows = [fit.targets.weights @ own.holds for own in block.bins]
-        mean = float(np.average([own.points for own in block.bins], weights=rows))
-        for own in block.bins:
-            own.points = round(own.points - mean, digits) + 0.0
-        _merge_equal_bins(block, search)
-    return float(10.0**-digits)
-
-
-def _unknown_of_a_row(fit: Fit) -> float:
-    """How far a row's own score is from the card's, roughly."""
-    if fit.targets.link is not Link.IDENTITY:
-        return 1.0 if fit.targets.link is Link.SIGMOID else 0.1
-    spreads: list[Floats] = [fit.targets.values - fit.scores, fit.targets.values / 100]
-    # A median, since an outlier must not make every other row's points coarse.
-    found = (float(np.median(np.abs(each - np.median(each)))) for each in spreads)
-    return max(found) or float(np.ptp(fit.targets.values)) / 1000
-
-
-def _merge_equal_bins(block: CardBlock, search: Search) -> None:
-    while equal := [
-        pair
-        for pair in block.mergeable(search.binned.ordered)
-        if pair[0].points == pair[1].points
-    ]:
-        block.merge(*equal[0])
+    return search, true, bins

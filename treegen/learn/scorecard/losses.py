@@ -8,6 +8,8 @@ from treegen.columns.arrays import Floats
 from treegen.learn.scorecard import settings
 from treegen.tree.links import Link
 
+_NEWTON_STEPS = 25
+
 
 @dataclass(frozen=True, eq=False)
 class Targets:
@@ -25,6 +27,20 @@ class Targets:
         if self.link is Link.IDENTITY:
             return mean
         return float(np.log(mean if self.link is Link.EXP else mean / (1 - mean)))
+
+    def base_for(self, scores: Floats) -> float:
+        """What to add to the scores, so that the answers add up to the labels."""
+        if self.link is Link.EXP:
+            total = self.values @ self.weights
+            return float(np.log(total / (np.exp(scores) @ self.weights)))
+        base = self.constant_score
+        for _ in range(_NEWTON_STEPS):
+            slopes, curvatures = self.slopes(scores + base)
+            change = float(slopes.sum() / curvatures.sum())
+            if self.link is Link.IDENTITY or abs(change) < 1e-5:
+                return base + change
+            base += min(max(change, -1), 1)
+        return base
 
     def slopes(self, scores: Floats) -> tuple[Floats, Floats]:
         """For each row: how fast its loss falls with its score, and the curvature."""

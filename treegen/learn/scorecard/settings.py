@@ -68,3 +68,10 @@ TWEEDIE_POWER = 1.7
 
 # Points are rounded to a power of ten below this share of what one row leaves unknown.
 POINT_STEP = 0.03
+# Whole points may all move by one of these before they are rounded. Earlier is better.
+SHIFTS = sorted((step / 40 for step in range(-10, 11)), key=abs)
+
+# Count
+
+# A band of scores holds at most 2% of a class, so `--recall` overshoots by no more.
+BANDS = 100

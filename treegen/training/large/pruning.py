@@ -87,6 +87,8 @@ class Pruner:
             if (at := pending.pop()) not in above:
                 losses[at] = np.inf
                 pending += children[at]
+        if self.options.split_first is not None:
+            losses[0] = np.inf
         log_loss = LogLoss(objective.class_weights, objective.class_rows)
         prices = np.array([log_loss.leaf_price(distilled=False)])
         path = price_path(levels_of(children), losses, prices)

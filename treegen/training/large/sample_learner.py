@@ -53,6 +53,7 @@ class SampleLearner:
             options = replace(
                 self._options(own, stands_for(counts[leaf], held_by_class(own))),
                 effort="fast",
+                split_first=None,
                 max_leaves=settings.LEAVES_IN_A_GRAFT,
                 max_depth=None if limit is None else limit - int(depths[leaf]),
             )
