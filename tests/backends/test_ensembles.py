@@ -18,6 +18,8 @@ from treegen import TreegenError, generate, import_model
 from treegen.backends import program
 from treegen.backends.lowering import tables
 from treegen.backends.python import ensemble as python
+from treegen.tree import masks
+from treegen.tree.calibration import Curve, Sigmoid
 from treegen.tree.links import Link
 from treegen.verify.rows import Rows
 
@@ -37,6 +39,8 @@ engines = pytest.mark.parametrize(
 def imported(name):
     model, frame = example(name)
     ensemble = import_model(model)
+    if len(ensemble.classes) > 2:
+        ensemble = replace(ensemble, positive=1)
     return ensemble, as_rows(hard_rows(ensemble, frame[:50]))
 
 
@@ -46,14 +50,17 @@ def as_rows(frame):
     return cells.where(frame.notna(), None).to_dict("records")
 
 
-@pytest.fixture(params=["branches", "masks", "walk"])
+@pytest.fixture(params=["branches", "masks", "blocks", "walk"])
 def form(request, monkeypatch):
     """Gives small models the forms of large ones."""
     if request.param != "branches":
         monkeypatch.setattr(program, "_READABLE_LEAVES", 0)
         monkeypatch.setattr(python, "_MOST_LEAVES_AS_TESTS", 0)
+    if request.param == "blocks":
+        monkeypatch.setattr(tables, "_CACHED_WORDS", 0)
+        monkeypatch.setattr(tables, "_NARROWEST_BLOCK", 2)
     if request.param == "walk":
-        monkeypatch.setattr(tables, "_MOST_MASKS", 0)
+        monkeypatch.setattr(masks, "_MOST_WORDS", 0)
     return request.param
 
 
@@ -65,8 +72,13 @@ def form(request, monkeypatch):
 def test_each_form_in_each_language(runner, name, form):
     ensemble, rows = imported(name)
     code = generate(ensemble, runner.spec.target).upper()
-    assert ("MASKS" in code, "ROUTES" in code) == (form == "masks", form == "walk")
-    runner.assert_agrees(ensemble, rows, proba=bool(ensemble.classes))
+    assert ("MASKS" in code) == (form in ("masks", "blocks"))
+    assert ("ROUTES" in code) == (form == "walk")
+    assert ("EACH BLOCK" in code) == (
+        form == "blocks" and runner.spec.target != "python"
+    )
+    options = {"proba": bool(ensemble.classes), "explain": form != "branches"}
+    runner.assert_agrees(ensemble, rows, **options)
 
 
 @engines
@@ -78,6 +90,11 @@ def test_each_engine(runner):
         runner.assert_agrees(ensemble, rows[::7], probes=is_quick, **options)
     if is_quick:
         runner.assert_agrees(*imported("binary"), probes=False)
+        for name in ("xgboost", "forest"):
+            ensemble, rows = imported(name)
+            runner.assert_agrees(
+                ensemble, rows[::7], False, select_from="t", explain=True
+            )
 
 
 @pytest.mark.parametrize(
@@ -110,6 +127,39 @@ def test_links_that_are_rare_or_could_overflow(runner):
     for name in ("binary", "multiclass"):
         steep = replace(imported(name)[0], slope=1e4)
         runner.assert_agrees(steep, imported(name)[1], False, proba=True, **options)
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [
+        p
+        for p in _TAKERS
+        if p.values[0].engine in (None, "sqlite", "duckdb", "postgres")
+    ],
+    indirect=True,
+)
+@pytest.mark.parametrize(
+    "calibration",
+    [Sigmoid(-4.5, 2.0), Curve((0.38, 0.42, 0.45, 0.6), (0.1, 0.25, 0.25, 1.0))],
+    ids=["sigmoid", "curve"],
+)
+def test_a_calibration(runner, calibration):
+    ensemble, rows = imported("binary")
+    calibrated = replace(ensemble, calibration=calibration)
+    own = ensemble.predict_proba(rows)[:, 1]
+    assert own.min() < 0.38 and own.max() > 0.6
+    options = {"select_from": "scored"} if runner.spec.engine else {}
+    runner.assert_agrees(calibrated, rows, False, proba=True, **options)
+
+
+@pytest.mark.parametrize("leaves", [100, 250])
+@pytest.mark.parametrize("runner", RUNNER_PARAMS[:1], indirect=True)
+def test_python_has_masks_for_trees_of_many_leaves(runner, leaves):
+    frame, target = table(3000)
+    model = lightgbm_model(frame, target, 9, num_leaves=leaves, min_child_samples=2)
+    ensemble = import_model(model)
+    assert "_MASKS" in generate(ensemble)
+    runner.assert_agrees(ensemble, as_rows(frame), False, explain=True)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +200,9 @@ def test_two_thousand_trees_of_63_leaves(runner):
 def test_python_passes_its_usual_checks(form, tmp_path):
     for name in ("binary", "multiclass", "xgboost", "forest"):
         ensemble, _ = imported(name)
-        code = generate(ensemble, proba=bool(ensemble.classes))
+        code = generate(
+            ensemble, proba=bool(ensemble.classes), explain=form != "branches"
+        )
         (tmp_path / f"{name}_model.py").write_text(code)
     for check in (["black", "--check", "--diff"], ["ruff", "check", "--isolated"]):
         command = [sys.executable, "-m", *check, "."]
@@ -208,7 +260,7 @@ def test_a_cell_that_sqlite_would_misread_gets_no_label():
 def test_what_suits_only_a_tree_or_a_select_is_refused():
     ensemble, _ = imported("multiclass")
     for options, words in (
-        ({"explain": True}, "single tree"),
+        ({"target": "excel"}, "single tree"),
         ({"target": "sql"}, "more than once"),
         ({"threshold": {1: 0.3}}, "binary classifier"),
         ({"recall": {1: 0.3}}, "training rows"),

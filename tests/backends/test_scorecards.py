@@ -13,10 +13,11 @@ import pandas as pd
 import pytest
 
 import treegen
-from tests.backends.test_ensembles import as_rows
+from tests.backends.test_ensembles import QUICK_TO_PLAN, as_rows
 from tests.engines.runners import RUNNER_PARAMS
 from tests.learn.test_scorecard import card, loans, prices
 from tests.trees import COLUMNS, number_leaf, random_tree, tree_of
+from treegen.backends.renaming import renamed
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
 from treegen.tree.links import Link
@@ -24,11 +25,12 @@ from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import Moments
 from treegen.verify.probes import ensemble_probes
 
-languages = pytest.mark.parametrize(
+targets = pytest.mark.parametrize(
     "runner",
-    [p for p in RUNNER_PARAMS if not p.values[0].engine and p.id != "excel"],
+    [p for p in RUNNER_PARAMS if p.values[0].engine in (None, *QUICK_TO_PLAN)],
     indirect=True,
 )
+HOME = 'type: */ "日本"\n\\u'
 LONG = "months since the applicant last missed a payment on any account " * 2
 
 
@@ -37,8 +39,22 @@ def card_of(trees, columns=COLUMNS):
     return base.with_trees((tree, 0) for tree in trees)
 
 
+def table_for(runner):
+    return {"select_from": "loans"} if runner.spec.engine else {}
+
+
+def short_names(runner):
+    """Some engines limit the length and the characters of a name."""
+    limits = runner.spec.dialect in ("mysql", "clickhouse")
+    return {LONG.strip(): "months", HOME: "home"} if limits else {}
+
+
 @cache
 def credit():
+    return card(credit_rows(), effort="fast")
+
+
+def credit_rows():
     """Dates, times, booleans, blanks and rare values, under awkward names."""
     frame, rng = loans(0, 3000)[0], np.random.default_rng(1)
     is_bad = frame.y == "bad"
@@ -50,9 +66,8 @@ def credit():
         opened=frame.opened.mask(rng.random(len(frame)) < 0.1 * is_bad),
         home=frame.home.mask(frame.index < 20, [f"rare {at}" for at in frame.index]),
     )
-    names = {"income": "score", "years": LONG.strip(), "home": 'type: */ "日本"\n\\u'}
-    frame = frame.rename(columns=names)
-    return card(frame, effort="fast")
+    names = {"income": "score", "years": LONG.strip(), "home": HOME}
+    return frame.rename(columns=names)
 
 
 @cache
@@ -82,15 +97,32 @@ def block(root):
     return [line[4:] for line in found[1].splitlines()]
 
 
-@languages
+@targets
 def test_a_learned_card_of_two_classes(runner):
-    model = credit()
+    model = renamed(credit(), str, short_names(runner))
     assert {column.kind for column in model.columns} == set(Kind)
     assert any(column.number_format.time for column in model.columns)
-    runner.assert_agrees(model, proba=True)
+    runner.assert_agrees(model, proba=True, explain=True, **table_for(runner))
 
 
-@languages
+@targets
+def test_a_card_in_points_that_abstains(runner):
+    names = short_names(runner)
+    model = replace(
+        renamed(credit(), str, names),
+        unseen="abstain",
+        centre=487.1,
+        slope=-0.03,
+        start=(487.0,),
+    )
+    frame = credit_rows()[:20].assign(**{HOME: ["never seen", None] * 10})
+    rows = as_rows(frame.rename(columns=names))
+    assert pd.isna(model.predict(rows)).tolist() == [True, False] * 10
+    runner.assert_agrees(model, rows, proba=True, explain=True, **table_for(runner))
+    runner.assert_agrees(model, rows, probes=False)
+
+
+@targets
 def test_a_learned_card_of_factors(runner):
     frame = prices(0, 1000)[0]
     model = card(frame, link="log")
@@ -98,13 +130,17 @@ def test_a_learned_card_of_factors(runner):
     runner.assert_agrees(model, as_rows(frame[:100]))
 
 
-@languages
+@targets
 def test_blocks_of_every_shape(runner):
-    assert "Points for" in treegen.generate(tangled(), runner.spec.target)
-    runner.assert_agrees(tangled())
+    if runner.spec.target == "excel":
+        runner.assert_agrees(
+            card_of(tangled().trees[:8], tangled().columns), explain=True
+        )
+    else:
+        runner.assert_agrees(tangled(), explain=True, **table_for(runner))
 
 
-@languages
+@targets
 def test_a_card_with_no_test(runner):
     model = card(pd.DataFrame({"x": [1, 1, 2, 2] * 9, "y": ["no", "yes"] * 18}))
     assert model.n_tests == 0
@@ -126,24 +162,22 @@ def test_bins_rise_in_one_chain_and_blanks_are_named_in_theirs():
     ]
 
 
-def test_a_bin_of_blanks_comes_first_and_a_last_bin_of_no_points_is_left_out():
+def test_a_bin_of_blanks_comes_first():
     high = cut(math.inf, number_leaf(0.0), number_leaf(0.5, 7), missing=1)
     assert block(cut(2.0, number_leaf(-1.0, 5), high, missing=1)) == [
         "if isnan(x):",
         "    score += 0.5  # 7 rows",
         "elif x <= 2:",
         "    score -= 1  # 5 rows",
+        "else:",
+        "    score += 0  # 1 row",
     ]
 
 
-@pytest.mark.parametrize(("missing", "test"), [(0, "x > 2"), (1, "x > 2 or isnan(x)")])
-def test_of_two_bins_only_the_one_with_points_is_tested(missing, test):
-    root = cut(2.0, number_leaf(0.0), number_leaf(0.5, 7), missing)
-    assert block(root) == [f"if {test}:", "    score += 0.5  # 7 rows"]
-
-
 def test_python_passes_its_usual_checks(tmp_path):
-    code = treegen.generate(credit(), proba=True)
+    code = treegen.generate(
+        replace(credit(), unseen="abstain"), proba=True, explain=True
+    )
     (tmp_path / "credit.py").write_text(code, encoding="utf-8")
     (tmp_path / "tangled.py").write_text(treegen.generate(tangled()))
     # Each bin has its own arm, even where two arms could be joined.

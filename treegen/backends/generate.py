@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from treegen.advice import option
 from treegen.backends.program import (
     CodeOptions,
     Program,
@@ -83,9 +82,7 @@ def check_options(target: str, **options: Any) -> None:
 
 
 def emit(program: Program, target: str) -> str:
-    program.options.check(target)
-    if not TARGETS[target].takes_ensembles:
-        program.learned.require_segments(option("target", target))
+    program.check(target)
     backend = import_module(f"treegen.backends.{TARGETS[target].module}")
     with _collector_paused():
         code: str = backend.emit(program)

@@ -12,6 +12,7 @@ from treegen.backends.lowering.names import snake_case
 from treegen.backends.renaming import renamed
 from treegen.backends.targets import NAME_STYLES, TARGETS, find_target
 from treegen.columns.arrays import Array, Indices
+from treegen.columns.cells import spell
 from treegen.columns.schema import Column
 from treegen.dialects.engines import find_dialect
 from treegen.errors import TreegenError
@@ -108,6 +109,10 @@ class _Program[SomeModel: Model](ABC):
     ) -> tuple[Answers, Indices]:
         """As `learned.answer`, but sharing no steps with the code, to check it."""
 
+    def check(self, target: str) -> None:
+        """Refuse what that target cannot write."""
+        self.options.check(target)
+
     @property
     def columns(self) -> tuple[Column, ...]:
         """The columns that the code reads."""
@@ -130,8 +135,8 @@ class _Program[SomeModel: Model](ABC):
         return []
 
     @property
-    def rules_note(self) -> str:
-        """What the rules leave out."""
+    def explain_note(self) -> str:
+        """What a reader must know of the outputs of --explain."""
         return ""
 
     @property
@@ -193,7 +198,7 @@ class TreeProgram(_Program[Tree]):
         return [rule for rule, is_leaf in pairs if is_leaf]
 
     @property
-    def rules_note(self) -> str:
+    def explain_note(self) -> str:
         note = usual_route(self.learned) if self.options.explain else ""
         return note and f"The rules are brief. {note}"
 
@@ -208,19 +213,43 @@ class EnsembleProgram(_Program[Ensemble]):
     @property
     def is_readable(self) -> bool:
         """Small enough to be written as tests that people read."""
-        return self.original.n_leaves * self.original.width <= _READABLE_LEAVES
+        is_small = self.original.n_leaves * self.original.width <= _READABLE_LEAVES
+        return self.is_card or (is_small and not self.options.explain)
 
     @property
     def is_card(self) -> bool:
         """Written as one function, in which each block adds its points to the score."""
         model = self.learned
         has_one_sum = model.n_scores == 1 and model.precision == 64
-        return isinstance(model, Scorecard) and has_one_sum and self.is_readable
+        return isinstance(model, Scorecard) and has_one_sum
+
+    def check(self, target: str) -> None:
+        super().check(target)
+        if not (self.is_card or TARGETS[target].takes_ensembles):
+            raise TreegenError(
+                f"{option('target', target)} is for a single tree or a scorecard, and "
+                f"this is {self.description}."
+            )
 
     @cached_property
     def model(self) -> Ensemble:
         # Masks and walks need splits in two, which simplifying does not keep.
-        return self.original.simplified() if self.is_readable else self.original
+        if not self.is_readable:
+            return self.original
+        return self.original.simplified(all_columns=self.options.explain)
+
+    @property
+    def explain_note(self) -> str:
+        model = self.learned
+        if not self.options.explain:
+            return ""
+        aim = "raise the prediction"
+        if model.classes:
+            aim = f"favour '{spell(model.classes[model.positive_class])}'"
+        return (
+            "The base and the contributions add up to the raw score. The reasons are "
+            f"the columns that most {aim}."
+        )
 
     @property
     def description(self) -> str:
@@ -230,8 +259,8 @@ class EnsembleProgram(_Program[Ensemble]):
     def interpret(
         self, arrays: Sequence[Array], n_rows: int
     ) -> tuple[Answers, Indices]:
-        scores = self.learned.interpret(arrays, n_rows)
-        return ScoreAnswers(self.learned, scores), np.arange(n_rows)
+        answers = ScoreAnswers(self.learned, self.learned.interpret(arrays, n_rows))
+        return answers.with_outputs(self.outputs, arrays), np.arange(n_rows)
 
 
 Program = TreeProgram | EnsembleProgram

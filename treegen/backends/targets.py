@@ -14,6 +14,7 @@ class Target(NamedTuple):
     # The code options that suit it. Every target takes those that add answers
     # or name columns.
     options: tuple[str, ...] = ("name",)
+    # All take a tree and a scorecard.
     takes_ensembles: bool = True
 
 

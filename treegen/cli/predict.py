@@ -19,7 +19,11 @@ from treegen.cli.console import output_format, protect_inputs, result_stream, sa
     "--output-column", default="prediction", metavar="NAME", help="Default: prediction."
 )
 @click.option("--proba", is_flag=True, help="Add the probability of each class.")
-@click.option("--explain", is_flag=True, help="Add each row's segment and its rule.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Add a tree's segment and rule, or a sum's contributions and reasons.",
+)
 def command(
     model_file: str,
     table: str,
@@ -39,12 +43,15 @@ def command(
     from treegen.tables.scoring.csv_cells import is_formula
     from treegen.tables.scoring.predictions import write_predictions
     from treegen.tables.scoring.tally import Tally
+    from treegen.tree.outputs import Output
     from treegen.wording import counted
 
     protect_inputs(output, model_file, table)
     format = output_format(output, "a table", "csv", "tsv", "xlsx", "parquet") or "csv"
     model = sources.load(model_file, values)
     outputs = model.outputs(proba=proba, explain=explain)
+    if explain or "points" in model.origin.options:
+        outputs[1:1] = [Output("score", at) for at in range(model.n_scores)]
     names = [output_column, *map(model.output_name, outputs[1:])]
     if len(outputs) == 1:
         model = model.for_labels
@@ -72,7 +79,7 @@ def command(
         outcome = model.on_unseen
         if model.abstains:
             unanswered = tally.sums.sums()[~tally.answers.answered].sum()
-            outcome = f"The tree gave no answer for {unanswered:,.0f} of them."
+            outcome = f"The {model.noun} gave no answer for {unanswered:,.0f} of them."
         say(
             f"{counted(summary.unseen, 'row')} had an unseen value, one that training "
             f"never saw, such as {examples}. {outcome}"

@@ -21,6 +21,10 @@ class Sigmoid:
         return Link.SIGMOID.apply(-(self.a * x + self.b))
 
     @property
+    def steepest(self) -> float:
+        return abs(self.a) / 4
+
+    @property
     def is_sound(self) -> bool:
         return math.isfinite(self.a) and math.isfinite(self.b)
 
@@ -35,6 +39,15 @@ class Curve:
     def apply(self, x: Floats) -> Floats:
         shares: Floats = np.interp(x, self.inputs, self.outputs)
         return shares
+
+    @property
+    def slopes(self) -> list[float]:
+        """Of each line between two points."""
+        return list((np.diff(self.outputs) / np.diff(self.inputs)).tolist())
+
+    @property
+    def steepest(self) -> float:
+        return max(self.slopes, default=0.0)
 
     @property
     def is_sound(self) -> bool:

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
+from treegen.advice import Placeholder, option
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.columns.cells import UNSEEN
 from treegen.columns.frames import read_rows
-from treegen.columns.schema import Column
+from treegen.columns.names import unused_name
+from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.tree import interpreter
 from treegen.tree.answers import NumberAnswer, as_numbers
+from treegen.tree.attribution import N_REASONS, Attribution
 from treegen.tree.calibration import Calibration
 from treegen.tree.links import Link
 from treegen.tree.masks import Masks, build_masks, masks_pay
@@ -23,11 +26,12 @@ from treegen.tree.nodes import Leaf, Member, Node
 from treegen.tree.outputs import Answers, Output
 from treegen.tree.predictor import Label, Origin, Predictor, Unseen
 from treegen.tree.simplify import simplify
-from treegen.tree.statistics import Moments, Stats
+from treegen.tree.statistics import Moments, Stats, as_counts
+from treegen.tree.support import rarest
 from treegen.wording import counted
 
-# Masks may take this many words in memory.
-_MOST_MASKS = 1 << 24
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Cutoff(NamedTuple):
@@ -115,6 +119,52 @@ class Ensemble(Predictor):
         scores = self.scores(*read_rows(self.columns, rows))
         return scores[:, 0] if self.n_scores == 1 else scores
 
+    def contributions(self, rows: Any) -> pd.DataFrame:
+        """What each column adds to the raw score of the positive class, and `base`."""
+        import pandas as pd
+
+        arrays, n_rows = read_rows(self.columns, rows)
+        names = [column.name for column in self.columns]
+        frame = pd.DataFrame(
+            self.attribution.contributions(arrays, n_rows),
+            index=rows.index if isinstance(rows, pd.DataFrame) else None,
+            columns=names,
+        )
+        frame[unused_name("base", names)] = self.attribution.base
+        frame.loc[self._unanswered(arrays, n_rows)] = np.nan
+        return frame
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        return Attribution(self)
+
+    @property
+    def positive_class(self) -> int:
+        """The position of the class that reasons and reports are about."""
+        if self.positive is not None:
+            return self.positive
+        if len(self.classes) > 2:
+            raise TreegenError(
+                f"Reasons are about one class, and this {self.noun} has "
+                f"{len(self.classes)}. Name it with "
+                f"{option('positive', Placeholder('LABEL'))}."
+            )
+        if self.classes and self.training:
+            return rarest(list(as_counts(self.training).weights))
+        return 1
+
+    def explanation(self) -> list[Output]:
+        _ = self.positive_class  # This refuses where it is not known.
+        if not self.columns:
+            raise TreegenError(
+                f"This {self.noun} tests no column, so it has no reasons."
+            )
+        return [
+            Output("base"),
+            *(Output("contribution", at) for at in range(len(self.columns))),
+            *(Output("reason", at) for at in range(N_REASONS)),
+        ]
+
     def answer(self, arrays: Sequence[Array], n_rows: int) -> tuple[Answers, Indices]:
         return ScoreAnswers(self, self.scores(arrays, n_rows)), np.arange(n_rows)
 
@@ -196,11 +246,13 @@ class Ensemble(Predictor):
             bounds[member.score : member.score + self.width] += largest
         return bounds
 
-    def with_trees(self, trees: Iterable[tuple[Tree, int]]) -> Ensemble:
+    def with_trees(
+        self, trees: Iterable[tuple[Tree, int]], *, all_columns: bool = False
+    ) -> Ensemble:
         """Other members: each a tree on some of these columns, and its score."""
         pairs = list(trees)
         tested = {column.name for tree, _ in pairs for column in tree.columns}
-        columns = tuple(column for column in self.columns if column.name in tested)
+        columns = tuple(c for c in self.columns if all_columns or c.name in tested)
         position = {column.name: at for at, column in enumerate(columns)}
 
         def moved(tree: Tree, node: Node) -> Node:
@@ -214,10 +266,11 @@ class Ensemble(Predictor):
         ]
         return replace(self, members=tuple(members), columns=columns)
 
-    def simplified(self) -> Ensemble:
+    def simplified(self, *, all_columns: bool = False) -> Ensemble:
         """The same scores, with no test that changes nothing."""
         scores = (member.score for member in self.members)
-        return self.with_trees(zip(map(simplify, self.trees), scores, strict=True))
+        trees = zip(map(simplify, self.trees), scores, strict=True)
+        return self.with_trees(trees, all_columns=all_columns or self.abstains)
 
     def one_value_per_leaf(self) -> Ensemble:
         """The same scores, with a copy of a member for each score that it adds to."""
@@ -240,8 +293,7 @@ class Ensemble(Predictor):
     @cached_property
     def _masks(self) -> Masks | None:
         bits = 64 if any(len(member.values) > 32 for member in self.members) else 32
-        pays = masks_pay(self, bits, _MOST_MASKS)
-        return build_masks(self, bits) if pays else None
+        return build_masks(self, bits) if masks_pay(self, bits) else None
 
     def _starts(self, n_rows: int) -> Array:
         start = np.array(self.start, f"float{self.precision}")
@@ -250,10 +302,15 @@ class Ensemble(Predictor):
     def _finished(self, totals: Array, arrays: Sequence[Array]) -> Floats:
         scores: Floats = totals.T.astype(np.float64) * self.scale / self.divisor
         scores += np.array(self.offset)
-        for column, array in zip(self.columns, arrays, strict=True):
-            if self.abstains and not column.kind.is_ordered:
-                scores[array == UNSEEN] = np.nan
+        scores[self._unanswered(arrays, len(scores))] = np.nan
         return scores
+
+    def _unanswered(self, arrays: Sequence[Array], n_rows: int) -> Array:
+        unanswered = np.zeros(n_rows, bool)
+        for column, array in zip(self.columns, arrays, strict=True):
+            if self.abstains and column.kind is Kind.CATEGORY:
+                unanswered |= array == UNSEEN
+        return unanswered
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {self.label!r}: {self.size}>"
@@ -264,6 +321,8 @@ class ScoreAnswers(Answers):
     ensemble: Ensemble
     # By row and score.
     scores: Floats
+    # By row and column, once `with_outputs` has asked for them.
+    contributions: Floats | None = None
 
     @property
     def answered(self) -> Array:
@@ -281,17 +340,45 @@ class ScoreAnswers(Answers):
         return self._probabilities[groups]
 
     def values(self, output: Output) -> list[Any]:
-        if output.kind == "prediction":
-            return list(self.predictions.tolist())
-        table = self.scores if output.kind == "score" else self._probabilities
-        return list(table[:, output.position].tolist())
+        values: list[Any] = self._column(output).tolist()
+        for at in np.flatnonzero(~self.answered):
+            values[at] = None
+        return values
+
+    def with_outputs(self, outputs: Sequence[Output], arrays: Sequence[Array]) -> Self:
+        if Output("base") not in outputs:
+            return self
+        found = self.ensemble.attribution.contributions(arrays, len(self.scores))
+        return replace(self, contributions=found)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> tuple[Self, list[int]]:
         *starts, _ = accumulate((len(part.scores) for part in parts), initial=0)
+        scores = np.vstack([part.scores for part in parts])
+        found = [part.contributions for part in parts if part.contributions is not None]
         return cls(
-            parts[0].ensemble, np.vstack([part.scores for part in parts])
+            parts[0].ensemble, scores, np.vstack(found) if found else None
         ), starts
+
+    def _column(self, output: Output) -> Array:
+        if output.kind == "prediction":
+            return self.predictions
+        if output.kind == "base":
+            return np.full(len(self.scores), self.ensemble.attribution.base)
+        if output.kind == "contribution":
+            assert self.contributions is not None
+            return self.contributions[:, output.position]
+        if output.kind == "reason":
+            return self._reasons[:, output.position]
+        table = self.scores if output.kind == "score" else self._probabilities
+        return table[:, output.position]
+
+    @cached_property
+    def _reasons(self) -> Array:
+        assert self.contributions is not None
+        names = np.array([*(c.name for c in self.ensemble.columns), None], object)
+        reasons: Array = names[self.ensemble.attribution.reasons(self.contributions)]
+        return reasons
 
     @cached_property
     def _probabilities(self) -> Floats:

@@ -23,6 +23,7 @@ from treegen.tree.nodes import Leaf
 if TYPE_CHECKING:
     from treegen.tree.ensemble import Ensemble
 
+_MOST_WORDS = 1 << 24
 # One step down a tree takes about as long as the AND of this many words.
 _WORDS_PER_STEP = 12
 # So few rows are taken at once that their words stay in the processor's cache.
@@ -70,35 +71,38 @@ class Masks:
         return np.ascontiguousarray(bits.T)
 
 
-def masks_pay(ensemble: Ensemble, bits: int, most_words: int) -> bool:
-    """Whether masks fit in `most_words`, and are quicker than walking the members."""
+def masks_pay(ensemble: Ensemble, bits: int) -> bool:
+    """Whether masks fit in memory, and are quicker than walking the members."""
     words = sum(-(-len(member.values) // bits) for member in ensemble.members)
     rows = sum(len(bins.examples) for bins in find_bins(ensemble))
-    if not 0 < rows * words <= most_words:
+    if not 0 < rows * words <= _MOST_WORDS:
         return False
     steps = sum(tree.depth for tree in ensemble.trees)
     return len(ensemble.columns) * words <= _WORDS_PER_STEP * steps
 
 
-def build_masks(ensemble: Ensemble, bits: int) -> Masks:
-    """The masks, with `bits` leaves to a word, which may be 64 at most."""
+def build_masks(ensemble: Ensemble, bits: int, least_bits: int = 0) -> Masks:
+    """A word has `bits` leaves, 64 at most. Each member gets `least_bits` or more."""
     bins = find_bins(ensemble)
     edges = [0, *accumulate(len(own.examples) for own in bins)]
     words, values, scores = [], [], []
     pairs = zip(ensemble.members, ensemble.trees, strict=True)
     for member, tree in sorted(pairs, key=lambda pair: pair[0].score):
-        words.append(_reachable(tree, bins, edges, bits))
-        for start in range(0, len(member.values), bits):
+        starts = range(0, max(len(member.values), least_bits), bits)
+        words.append(_reachable(tree, bins, edges, bits, len(starts)))
+        for start in starts:
             some = member.values[start : start + bits]
             values.append(some + [(0.0,) * ensemble.width] * (bits + 1 - len(some)))
             scores.append(member.score)
     return Masks(bins, edges[:-1], np.hstack(words), np.array(values), scores)
 
 
-def _reachable(tree: Tree, bins: list[Bins], edges: list[int], bits: int) -> Array:
+def _reachable(
+    tree: Tree, bins: list[Bins], edges: list[int], bits: int, n_words: int
+) -> Array:
     """One member's words, for every row of the table."""
     dtype = np.uint32 if bits <= 32 else np.uint64
-    under = np.zeros((len(tree.nodes), -(-tree.n_leaves // bits)), dtype)
+    under = np.zeros((len(tree.nodes), n_words), dtype)
     words, places = np.divmod(np.arange(tree.n_leaves), bits)
     under[tree.node_is_leaf, words] = np.left_shift(
         1, places.astype(dtype), dtype=dtype

@@ -6,12 +6,23 @@ from typing import Any, Literal, NamedTuple, Self
 
 from treegen.columns.arrays import Array, Floats, Indices
 
+Kind = Literal[
+    "prediction",
+    "probability",
+    "score",
+    "segment",
+    "rule",
+    "base",
+    "contribution",
+    "reason",
+]
+
 
 class Output(NamedTuple):
     """One value for each row: a column of `predict`, or of generated SQL."""
 
-    kind: Literal["prediction", "probability", "score", "segment", "rule"]
-    # Which class's probability, or which raw score.
+    kind: Kind
+    # Which class's probability, raw score, column's contribution or reason.
     position: int = 0
 
 
@@ -44,6 +55,10 @@ class Answers(ABC):
     @abstractmethod
     def values(self, output: Output) -> list[Any]:
         """By group: the value of one of the model's `outputs`."""
+
+    def with_outputs(self, outputs: Sequence[Output], arrays: Sequence[Array]) -> Self:
+        """Ready to give `outputs`, some of which may need the rows' typed columns."""
+        return self
 
     @classmethod
     @abstractmethod

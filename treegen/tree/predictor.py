@@ -144,10 +144,11 @@ class Predictor(ABC):
         if proba:
             self.require_probabilities(option("proba", True))
             outputs += [Output("probability", at) for at in range(len(self.classes))]
-        if explain:
-            self.require_segments(option("explain", True))
-            outputs += [Output("segment"), Output("rule")]
-        return outputs
+        return outputs + self.explanation() if explain else outputs
+
+    def explanation(self) -> list[Output]:
+        """The outputs that say why a row gets its answer."""
+        return [Output("segment"), Output("rule")]
 
     def output_name(self, output: Output) -> str:
         """The usual name of its column."""
@@ -155,4 +156,8 @@ class Predictor(ABC):
             return f"proba_{spell(self.classes[output.position])}"
         if output.kind == "score" and self.n_scores > 1:
             return f"score_{output.position + 1}"
+        if output.kind == "contribution":
+            return f"contribution_{self.columns[output.position].name}"
+        if output.kind == "reason":
+            return f"reason_{output.position + 1}"
         return output.kind

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 from treegen.advice import option
 from treegen.backends.program import EnsembleProgram
-from treegen.backends.sql.ensemble import rounding_error
 from treegen.columns.arrays import Array, read_array
 from treegen.columns.names import find_class
 from treegen.tree.outputs import Output
 from treegen.verify.executors.base import CodeFailed, Executor
-from treegen.verify.executors.sql import SqlExecutor
 from treegen.verify.rows import Reply, Rows
 
 _DIFFERENCES_KEPT = 5
@@ -95,13 +93,14 @@ def _tolerance(executor: Executor, output: Output) -> tuple[float, float]:
     program = executor.program
     if not isinstance(program, EnsembleProgram):
         return 0.0, 0.0
-    # An engine that cannot add in 32 bits rounds the raw scores differently.
-    error = rounding_error(program) if isinstance(executor, SqlExecutor) else 0.0
+    error = executor.score_error
     if output.kind not in ("prediction", "probability"):
-        return error, 0.0
+        return error * (output.kind == "score"), 0.0
     # No link's slope, absolute or relative, is more than 2.
     ensemble = program.learned
-    error = 2 * error * abs(ensemble.slope) + _LINK_ERROR * (
-        ensemble.link != "identity"
-    )
+    error *= 2 * abs(ensemble.slope)
+    if ensemble.link != "identity" or ensemble.calibration:
+        error += _LINK_ERROR
+    if ensemble.calibration:
+        error *= max(ensemble.calibration.steepest, 1)
     return error, error if output.kind == "prediction" else 0.0

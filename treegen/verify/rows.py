@@ -25,8 +25,8 @@ class Reply(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[Any]) -> Reply:
-        """From a value for each output. They are all None where a tree abstains."""
-        if all(value is None for value in values):
+        """From a value for each output. They are None or NaN where a model abstains."""
+        if all(value is None or value != value for value in values):
             return cls(None)
         return cls(values[0], tuple(values[1:]))
 

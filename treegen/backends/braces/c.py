@@ -89,7 +89,7 @@ class C(Language):
     function = "static inline {result} {name}({parameters}) {{"
     constant = "const {type} {name} = {value};"
     buffer = "{type} {name}[{size}];"
-    all_ones = "UINT32_MAX"
+    all_ones, nan = "UINT32_MAX", "NAN"
     widen = "(double){x}"
     unused = "(void)row;"
 
@@ -107,7 +107,9 @@ class C(Language):
         self.lookup = f"{name}_find({{x}}, {{trims}}, {upper}_TABLE({{table}}))"
         self.bit_position = name + "_bit({x})"
         product = name + "_product({x}, {y})"
-        self.formulas = Formulas(repr, "exp({x})", "fabs({x})", "log1p({x})", product)
+        self.formulas = Formulas(
+            repr, "exp({x})", "fabs({x})", "log1p({x})", "floor({x})", product
+        )
         self.types = {"word": "uint32_t", "row": f"const {name}_row *"}
         self.field_types = {c.name: _FIELD_TYPES[c.kind] for c in program.columns}
 
@@ -124,6 +126,7 @@ class C(Language):
             "label": Result(label_type, "{}", abstention),
             "shares": Result("bool ", name + "_fill(out, {})", "false"),
             "explanation": Result(f"{name}_explanation ", segment, segment.format(0)),
+            "attribution": Result(f"{name}_explanation ", "{}", "unanswered"),
         }
         self.narrow_fault = c_narrow.narrow_fault(program)
         self.has_narrow_cuts = self.enums and c_narrow.has_moving_threshold(program)

@@ -30,7 +30,9 @@ class Enum(NamedTuple):
 class Enums:
     def __init__(self, model: Model, name: str, fields: Mapping[str, str]) -> None:
         self._prefix = name.upper()
-        self._taken = {f"{self._prefix}_CLASS_COUNT"}
+        self._taken = {
+            f"{self._prefix}_{x}_COUNT" for x in ("CLASS", "COLUMN", "SCORE")
+        }
         self.label = self._enum(
             f"{name}_label", "label", ["abstain"], list(map(spell, model.classes))
         )

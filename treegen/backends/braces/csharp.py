@@ -26,9 +26,10 @@ ReferenceEquals Row ToString
 """
 _OWN_NAMES = r"""
 (Predict(Proba|Raw)?|Explain)(Part\d+)? Read[A-Z]\w+ Tree\d+ \w+Bins Set\w+\d
-Array Bin BitOperations Cells Choose Classes DateTime\w* Depths Edges Explanation
-HashSet IReadOnlyList Link Log1p Masks Narrow Nodes Offsets Routes Row Rules Score
-Segment Starts System Thresholds TimeSpan Values Walk
+Abstains Array Bin BitOperations Calibrate Cells Changes Choose Classes Columns
+Contribute DateTime\w* Edges Explanation HashSet IReadOnlyList Link List Locate Log1p
+Masks Narrow Nodes Offsets Parents Rank Routes Rows? Rules Score Segment Starts System
+Tested Thresholds TimeSpan Values Walk
 """
 _LABEL_TYPES = {str: "string", int: "long", bool: "bool", float: "double"}
 # A line that opens a block: its indent, its text, and any comment on a date or time.
@@ -52,10 +53,14 @@ class CSharp(Language):
     buffer = "var {name} = new {type}[{size}];"
     # In full, since a namespace of the user's may be called Math.
     formulas = Formulas(
-        repr, "System.Math.Exp({x})", "System.Math.Abs({x})", "Log1p({x})"
+        repr,
+        "System.Math.Exp({x})",
+        "System.Math.Abs({x})",
+        "Log1p({x})",
+        "System.Math.Floor({x})",
     )
     bit_position = "BitOperations.TrailingZeroCount({x})"
-    all_ones = "uint.MaxValue"
+    all_ones, nan = "uint.MaxValue", "double.NaN"
     # Without the cast, the language allows a sum to keep more than 32 bits.
     add_float = "{total} = (float)({total} + {x});"
     widen = "(double){x}"
@@ -75,10 +80,11 @@ class CSharp(Language):
             "label": Result(_LABEL_TYPES[self.model.prediction_type]),
             "shares": Result("double[]", "new[] {{ {} }}"),
             "explanation": Result("Explanation", "Segment({})"),
+            "attribution": Result("Explanation"),
         }
 
     def function_name(self, function: PublicFunction) -> str:
-        return "Predict" * (function.returns != "explanation") + function.suffix.title()
+        return "Predict" * (not function.explains) + function.suffix.title()
 
     def private(self, words: str) -> str:
         return pascal_case(words)

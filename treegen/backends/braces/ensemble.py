@@ -4,6 +4,7 @@ templates/braces_ensemble.j2 has the arithmetic once, for every language. Each l
 adds a template for its tables and its public functions.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -11,16 +12,22 @@ import numpy as np
 
 from treegen.backends.braces.syntax import Result, Syntax
 from treegen.backends.braces.writer import Line, Writer
-from treegen.backends.lowering.cards import base_note, blocks
+from treegen.backends.lowering.cards import (
+    Chain,
+    base_note,
+    contribution_chains,
+    score_chains,
+    unseen_conditions,
+)
 from treegen.backends.lowering.choices import lower
+from treegen.backends.lowering.comments import UNSEEN_NOTE
 from treegen.backends.lowering.conditions import Among, Missing
 from treegen.backends.lowering.formulas import cutoff_note
 from treegen.backends.lowering.tables import (
-    TREES_AT_ONCE,
     BinnedColumn,
-    Plan,
     Table,
     packed,
+    path_tables,
     plan_tables,
     sum_tables,
     sum_type,
@@ -28,68 +35,100 @@ from treegen.backends.lowering.tables import (
 from treegen.backends.program import EnsembleProgram
 from treegen.columns.schema import Kind
 from treegen.tree.answers import as_numbers
+from treegen.tree.attribution import N_REASONS
 from treegen.tree.bins import FIRST_CODE_BIN, MISSING_BIN
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.nodes import Leaf
 
 # The private functions of the shared template. `tree` is followed by a number.
-OWN_NAMES = ("bin", "choose", "link", "narrow", "score", "tree", "walk")
-_WORD_BITS = 32
-# Compilers use vector instructions on a loop of a multiple of this many words.
-_WORDS_AT_ONCE = 8
+OWN_NAMES = (
+    *("abstains", "bin", "calibrate", "choose", "contribute", "link", "locate"),
+    *("narrow", "rank", "score", "tree", "walk"),
+)
 _DTYPES = {"int": "int32", "word": "uint32", "float": "float32", "double": "float64"}
 
 
 def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
     """What an ensemble's templates are given, besides what every template is."""
-    ensemble, as_flips = program.model, writer.language.unpacks_masks
-    plan = plan_tables(
-        program, _WORD_BITS, words_at_once=_WORDS_AT_ONCE, as_flips=as_flips
-    )
+    ensemble, language = program.model, writer.language
     has_one = ensemble.n_scores == 1
+    unseen = [writer.test(condition) for condition in unseen_conditions(ensemble)]
     shared = {
         "real": sum_type(ensemble),
         "cutoff_note": cutoff_note(ensemble),
         # The variable for what the link takes, and how to get that from the raw scores.
         "raw": "score" if has_one else "scores",
         "pick": "[0]" if has_one else "",
-        "label_lines": partial(_label_lines, ensemble, writer.language),
+        "label_lines": partial(_label_lines, ensemble, language),
+        "abstention": partial(_abstention, ensemble, language),
+        "unseen": unseen and _returns([*((t, "true") for t in unseen), ("", "false")]),
+        "calibration": ensemble.calibration
+        and _returns(language.formulas.calibrated(ensemble.calibration, "x")),
+        "attribution": program.options.explain and program.original.attribution,
+        "column_names": [language.string(c.name) for c in program.learned.columns],
+        "n_reasons": N_REASONS,
         "packed": packed,
         "literals": _literals,
     }
-    if plan:
-        return shared | _tables(ensemble, plan, writer)
-    form = _card(ensemble, writer) if program.is_card else _branches(ensemble, writer)
-    return shared | form | {"buffers": [], "tables": [], "lookups": []}
+    if not program.is_readable:
+        return shared | _tables(program, writer)
+    form = _card(program, writer) if program.is_card else _branches(ensemble, writer)
+    return shared | form | {"buffers": {}, "tables": [], "lookups": []}
+
+
+def _returns(pieces: Iterable[tuple[str, str]], note: str = "") -> list[Line]:
+    """Each value is returned where its test holds, or where it has no test."""
+    lines = []
+    for test, value in pieces:
+        lines += [Line(0, test, "", "")] * bool(test)
+        lines.append(Line(int(bool(test)), "", value, note))
+    return lines
+
+
+def _abstention(ensemble: Ensemble, language: Syntax, shape: str, x: str) -> list[Line]:
+    """What leaves a public function with no answer, where the number `x` is NaN."""
+    piece = language.is_nan.format(x=x), language.results[shape].abstention
+    return _returns([piece] * ensemble.abstains, UNSEEN_NOTE)
 
 
 def _label_lines(ensemble: Ensemble, language: Syntax, chosen: str) -> list[Line]:
     """What returns the prediction. With several scores, the call `chosen` gives it."""
     if ensemble.n_scores > 1:
         return [Line(0, "", chosen, "")]
+    answer = language.results["label"].answer.format
+    lines = _abstention(ensemble, language, "label", "score")
     if not ensemble.classes:
-        return [Line(0, "", language.formulas.linked(ensemble, "score"), "")]
+        return lines + _returns(
+            [("", answer(language.formulas.linked(ensemble, "score")))]
+        )
     test = language.formulas.above_cutoff(ensemble, "score")
     above, below = (language.literal(ensemble.classes[at]) for at in ensemble.sides)
-    note = cutoff_note(ensemble)
     if above == "true":
-        return [Line(0, "", test, note)]
-    return [Line(0, test, "", ""), Line(1, "", above, ""), Line(0, "", below, note)]
+        return lines + _returns([("", answer(test))], cutoff_note(ensemble))
+    lines += _returns([(test, answer(above))])
+    return lines + _returns([("", answer(below))], cutoff_note(ensemble))
 
 
-def _card(card: Ensemble, writer: Writer) -> dict[str, Any]:
-    lowered = blocks(card, writer.language.formulas.number, ascii_only=True)
-    return {
+def _card(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
+    def spelled(chains: Iterable[Chain]) -> list[tuple[str, list[str]]]:
+        return [
+            (heading, ["    " * depth + writer.chain_line(s) for depth, s in steps])
+            for heading, steps in chains
+        ]
+
+    card, number = program.model, writer.language.formulas.number
+    form = {
         "form": "card",
         "base_note": base_note(card, ascii_only=True),
-        "blocks": [
-            (
-                heading,
-                ["    " * depth + writer.chain_line(step) for depth, step in steps],
-            )
-            for heading, steps in lowered
-        ],
+        "blocks": spelled(score_chains(card, number, ascii_only=True)),
     }
+    if program.options.explain:
+        total = "contributions[{}]".format
+        chains = contribution_chains(
+            program.original, writer.language.formulas, total, ascii_only=True
+        )
+        form["contribution_blocks"] = spelled(chains)
+    return form
 
 
 def _branches(ensemble: Ensemble, writer: Writer) -> dict[str, Any]:
@@ -114,20 +153,25 @@ def _branches(ensemble: Ensemble, writer: Writer) -> dict[str, Any]:
     return {"form": "branches", "trees": trees, "sums": sums}
 
 
-def _tables(ensemble: Ensemble, plan: Plan, writer: Writer) -> dict[str, Any]:
+def _tables(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
+    ensemble = program.model
+    plan = plan_tables(ensemble, as_flips=writer.language.unpacks_masks)
     thresholds: list[float] = []
     bins = []
     for binned in plan.columns:
         bins.append(_bin(binned, len(thresholds), writer))
         thresholds += binned.thresholds
     tables = [*plan.tables, *sum_tables(ensemble, plan.scores)]
+    if program.options.explain:
+        tables += path_tables(ensemble, plan)
     if any(column.kind.is_ordered for column in ensemble.columns):
         note = "Those of each number column in turn, in rising order."
         tables.append(Table("THRESHOLDS", "double", np.array(thresholds or [0]), note))
-    buffers = [("int", "bins", len(bins)), ("word", "words", plan.n_words)]
+    buffers = {"bins": ("int", len(bins)), "words": ("word", plan.n_words)}
     if plan.form == "walk":
-        n_slots, n_trees = max(2 * len(bins), 1), len(plan.scores)
-        buffers = [("int", "bins", n_slots), ("int", "nodes", n_trees)]
+        each_tree = ("int", len(plan.scores))
+        buffers = {"bins": ("int", max(2 * len(bins), 1))}
+        buffers |= {"nodes": each_tree, "moving": each_tree}
     return {
         "form": plan.form,
         "plan": plan,
@@ -135,7 +179,6 @@ def _tables(ensemble: Ensemble, plan: Plan, writer: Writer) -> dict[str, Any]:
         "buffers": buffers,
         "tables": tables,
         "lookups": [own for own in plan.columns if own.column.kind is Kind.CATEGORY],
-        "group": TREES_AT_ONCE,
     }
 
 

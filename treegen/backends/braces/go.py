@@ -55,12 +55,13 @@ class Go(Language):
         "math.Exp({x})",
         "math.Abs({x})",
         "math.Log1p({x})",
+        "math.Floor({x})",
         # A conversion keeps the compiler from fusing a product with the next sum.
         product="float64({x} * {y})",
         inner=_without_spaces,
     )
     bit_position = "bits.TrailingZeros32({x})"
-    all_ones = "math.MaxUint32"
+    all_ones, nan = "math.MaxUint32", "math.NaN()"
     float_suffix = ""
     add_float = "{total} += {x}"
     widen = "float64({x})"
@@ -80,7 +81,7 @@ class Go(Language):
         self.package = checked_name(package, "a Go package", keywords, "package")
         self.name_fields(pascal_case, ())
         self.usage = (
-            f"Set every field of a {self.public}Row, where nil or NaN is missing:"
+            f"A {self.public}Row has a pointer to each of these, where nil is missing:"
         )
         self.is_null = "{x} == " + own + "Missing"
         self.part = own + "{Suffix}Part{n}(row)"
@@ -100,10 +101,11 @@ class Go(Language):
             "label": Result(label, "{}" + found, zero + ", false"),
             "shares": Result(shares, shares + "{{{}}}" + found, shares + "{}, false"),
             "explanation": Result(why, own + "Segment({})" + found, why + "{}, false"),
+            "attribution": Result(why, "{}" + found, why + "{}, false"),
         }
 
     def function_name(self, function: PublicFunction) -> str:
-        prefix = self.public if function.returns == "explanation" else self.name
+        prefix = self.public if function.explains else self.name
         return prefix + function.suffix.title()
 
     def private(self, words: str) -> str:

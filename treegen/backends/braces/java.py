@@ -9,6 +9,7 @@ from treegen.backends.lowering.formulas import Formulas
 from treegen.backends.lowering.names import camel_case, checked_name, checked_package
 from treegen.backends.lowering.outputs import PublicFunction
 from treegen.backends.lowering.tables import BinnedColumn
+from treegen.backends.program import EnsembleProgram
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tree.predictor import Prediction
@@ -23,11 +24,13 @@ transient true try var void volatile while yield
 _OWN_NAMES = """
 Arrays Boolean Double HashSet IllegalArgumentException Instant Integer LinkedHashMap
 LocalDate LocalDateTime Locale Long Map Number Object OffsetDateTime Row Set Sets
-String ZoneOffset ZonedDateTime java
+String Temporal ZoneOffset ZonedDateTime java
 """
-_FOR_SCORES = ("Float", "HashMap", "Math", "StringTokenizer")
+_FOR_SCORES = ("ArrayList", "List", "Float", "HashMap", "Math", "StringTokenizer")
 # The constructor that reads the columns must fit in 64 KB, and so must a string.
 _MOST_COLUMNS, _LONGEST_STRING = 1500, 65_535
+# So must the method that adds up a scorecard, or its contributions.
+_MOST_CARD_TESTS = 800
 # By the type of the labels: their class, and their primitive type.
 _LABEL_TYPES = {
     str: ("String", "String"),
@@ -39,7 +42,7 @@ _LABEL_TYPES = {
 
 class Java(Language):
     title, template = "Java", "java.java.j2"
-    usage = "A row maps these names to values, where null is missing:"
+    usage = "A Row sets these columns, or a Map holds them. null is missing:"
     descriptions: Mapping[Kind, str] = {
         Kind.NUMBER: "Number",
         Kind.CATEGORY: "String",
@@ -56,9 +59,12 @@ class Java(Language):
     rules_per_class = 4000
 
     buffer = "{type}[] {name} = new {type}[{size}];"
-    formulas = Formulas(repr, "Math.exp({x})", "Math.abs({x})", "Math.log1p({x})")
+    formulas = Formulas(
+        repr, "Math.exp({x})", "Math.abs({x})", "Math.log1p({x})", "Math.floor({x})"
+    )
     bit_position = "Integer.numberOfTrailingZeros({x})"
     lookup = "{table}.getOrDefault({x}, 1)"
+    nan = "Double.NaN"
     unpacks_masks = True
 
     def settle_names(self) -> None:
@@ -75,7 +81,7 @@ class Java(Language):
         self.name = checked_name(name, "a Java class", taken)
         self.package = checked_package(options.package, "a package", keywords)
         self.name_fields(camel_case, [*keywords, "columns"])
-        self.types = {"word": "int", "row": "Row" if self.fields else "Object"}
+        self.types = {"word": "int", "bool": "boolean", "row": "Row"}
 
         self.boxed, primitive = _LABEL_TYPES[model.prediction_type]
         if any(isinstance(each, int) and abs(each) >= 2**31 for each in model.classes):
@@ -84,6 +90,7 @@ class Java(Language):
             "label": Result(self.boxed if model.abstains else primitive),
             "shares": Result(f"Map<{self.boxed}, Double>", "byClass({})"),
             "explanation": Result("Explanation", "new Explanation({})"),
+            "attribution": Result("Explanation"),
         }
 
     def _check_size(self) -> None:
@@ -94,6 +101,12 @@ class Java(Language):
                 f"class can read {_MOST_COLUMNS:,}. Learn a smaller tree, with "
                 f"{option('max_leaves')}."
             )
+        is_card = isinstance(self.program, EnsembleProgram) and self.program.is_card
+        if is_card and self.model.n_tests > _MOST_CARD_TESTS:
+            raise TreegenError(
+                f"A Java method cannot hold {self.program.description}. Learn it "
+                f"with {option('max_tests', _MOST_CARD_TESTS)}."
+            )
         if any(len(rule.encode()) > _LONGEST_STRING for rule in self.program.rules):
             raise TreegenError(
                 "A rule is longer than a Java string. "
@@ -101,7 +114,7 @@ class Java(Language):
             )
 
     def function_name(self, function: PublicFunction) -> str:
-        if function.returns == "explanation":
+        if function.explains:
             return function.suffix
         return "predict" + function.suffix.title()
 

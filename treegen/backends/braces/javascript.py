@@ -25,7 +25,7 @@ boolean byClass category cell date isBlank number read refuse
 _FOR_EXPLAIN = ("explain", "explanation", "RULES")
 # An ensemble's functions and buffers, and its tables, whose names are in capitals.
 _FOR_SCORES = re.compile(
-    rf"({'|'.join(OWN_NAMES)})\d*|bins|nodes|words|Map|\w+Array|[A-Z_\d]+"
+    rf"({'|'.join(OWN_NAMES)})\d*|bins|moving|nodes|words|Map|\w+Array|[A-Z_\d]+"
 )
 _LABEL_TYPES = {str: "string", int: "number", bool: "boolean", float: "number"}
 
@@ -52,11 +52,14 @@ class JavaScript(Language):
     types: Mapping[str, str] = {
         **dict.fromkeys(("int", "word", "float", "double"), "number"),
         **dict.fromkeys(("ints", "ints out", "words out"), "Int32Array"),
+        "bool": "boolean",
         "row": "ReturnType<typeof read>",
     }
     variable, constant = "let {name} = {value};", "const {name} = {value};"
     buffer = ""
-    formulas = Formulas(decimal, "Math.exp({x})", "Math.abs({x})", "Math.log1p({x})")
+    formulas = Formulas(
+        decimal, "Math.exp({x})", "Math.abs({x})", "Math.log1p({x})", "Math.floor({x})"
+    )
     bit_position = "32 - Math.clz32(({x} - 1) | 0)"
     lookup = "({table}.get({x}) ?? 1)"
     float_suffix = ""
@@ -83,6 +86,10 @@ class JavaScript(Language):
             "label": Result(label),
             "shares": Result(f"Record<{key}, number>", "byClass([{}])"),
             "explanation": Result("{segment: number, rule: string}", "explanation({})"),
+            "attribution": Result(
+                "{base: number, contributions: Record<string, number>, "
+                "reasons: string[]}"
+            ),
         }
 
     def describe(self, column: Column) -> str:

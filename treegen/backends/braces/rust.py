@@ -1,4 +1,4 @@
-"""The Rust target: one module. It needs `std` only for a link that calls `exp`."""
+"""The Rust target: one module. It needs `std` only to call `exp` or `floor`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -59,9 +59,11 @@ class Rust(Language):
     result, no_result = " -> {}", ""
     variable, constant = "let mut {name}: {type} = {value};", "let {name} = {value};"
     buffer = "let {name}: &mut [{type}] = &mut [0; {size}];"
-    formulas = Formulas(repr, "f64::exp({x})", "f64::abs({x})", "f64::ln_1p({x})")
+    formulas = Formulas(
+        repr, "f64::exp({x})", "f64::abs({x})", "f64::ln_1p({x})", "f64::floor({x})"
+    )
     bit_position = "{x}.trailing_zeros() as usize"
-    all_ones = "u32::MAX"
+    all_ones, nan = "u32::MAX", "f64::NAN"
     float_suffix = "_f32"
     widen = "f64::from({x})"
     loop = "for {i} in {start}..{end} {{"
@@ -85,6 +87,7 @@ class Rust(Language):
             "explanation": Result(
                 "Explanation", some.format("explanation({})"), "None"
             ),
+            "attribution": Result("Explanation", some, "None"),
         }
 
     def function_name(self, function: PublicFunction) -> str:

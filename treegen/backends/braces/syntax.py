@@ -56,7 +56,7 @@ class Syntax:
     last = "return {};"
 
     # The rest is for ensembles. Their types are int, word (32 bits with no sign),
-    # float, double and row. This has those that the language calls something else.
+    # float, double, bool and row. This has those that the language names otherwise.
     types: Mapping[str, str]
     # The type of an array that a function reads, and of one that it fills.
     array = array_out = "{}[]"
@@ -72,7 +72,7 @@ class Syntax:
     bit_position: str
     # The bin of the category `{x}`, from `{table}`. It also takes `{trims}`.
     lookup = "{table}({x})"
-    all_ones = "-1"
+    all_ones, nan = "-1", "NaN"
     float_suffix = "f"
     # Adds `{x}` to the float `{total}`, and rounds to 32 bits.
     add_float = "{total} += {x};"
@@ -108,7 +108,7 @@ class Syntax:
         return f"!({test})" if " " in test else f"!{test}"
 
     def function_name(self, function: PublicFunction) -> str:
-        if function.returns == "explanation":
+        if function.explains:
             return function.suffix
         return self.name + function.suffix.title()
 

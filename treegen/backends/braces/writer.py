@@ -109,7 +109,7 @@ class Writer:
         if step is None:
             return "}"
         if isinstance(step, Addition):
-            return f"{step.code}{self.language.end} // {step.note}"
+            return step.code + self.language.end + f" // {step.note}" * bool(step.note)
         if step.condition is None:
             return "} else {"
         branch = self.language.branch.format(self.test(step.condition))

@@ -1,66 +1,87 @@
-"""A tree as nested IFs."""
+"""The Excel target: a formula for each output."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from treegen.backends.excel import literals
+from treegen.backends.excel.branches import nested_ifs
+from treegen.backends.excel.card import Formula, Sibling, card_formulas
 from treegen.backends.excel.cells import Cell, cell_for, joined
 from treegen.backends.excel.limits import check_limits
-from treegen.backends.excel.references import references
-from treegen.backends.lowering.choices import Block, Choice, lower
+from treegen.backends.excel.references import letters, references, structured
 from treegen.backends.lowering.comments import comment_text
-from treegen.backends.program import TreeProgram, segment
-from treegen.columns.cells import spell
+from treegen.backends.program import EnsembleProgram, Program, TreeProgram, segment
 from treegen.tables.scoring.csv_cells import is_formula
 from treegen.tree.answers import NumberAnswer, as_class
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
-from treegen.tree.predictor import Prediction
+from treegen.tree.outputs import Output
 from treegen.tree.simplify import simplify
 
 
-class Output(NamedTuple):
-    """A new column of the sheet."""
-
+class NewColumn(NamedTuple):
     heading: str
     formula: str
 
 
-def emit(program: TreeProgram) -> str:
+def emit(program: Program) -> str:
     """One formula or, for several, a row of headings and a row of formulas."""
-    found = outputs(program, references(program.model, program.options.row))
-    lines = [[output.formula for output in found]]
+    row, first = program.options.row, len(program.original.origin.columns)
+
+    def sibling(position: int, heading: str) -> str:
+        if row is None:
+            return structured(_heading(heading))
+        return f"{letters(first + position)}{row}"
+
+    found = new_columns(program, references(program.model, row), sibling)
+    lines = [[column.formula for column in found]]
     if len(found) > 1:
-        lines.insert(0, [_heading(output.heading) for output in found])
+        lines.insert(0, [_heading(column.heading) for column in found])
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
-def outputs(program: TreeProgram, places: Mapping[str, str]) -> list[Output]:
+def sheet_outputs(program: Program) -> list[Output]:
+    """A raw score gets a column where it is in points, or is explained."""
+    is_wanted = program.options.explain or "points" in program.learned.origin.options
+    return [*program.outputs, *program.scores * is_wanted]
+
+
+def new_columns(
+    program: Program, places: Mapping[str, str], sibling: Sibling
+) -> list[NewColumn]:
     """`places` has the reference to each column's cell."""
-    options, whole = program.options, program.original
+    options, outputs = program.options, sheet_outputs(program)
     cells = {
         c.name: cell_for(c, places[c.name], plain=options.plain)
         for c in program.model.columns
     }
-    found: list[Output] = []
-
-    def add(heading: str, tree: Tree, answer: Callable[[Leaf], Prediction]) -> None:
-        formula = _nested_ifs(tree, answer, cells)
-        guards = [guard for c in tree.columns for guard in cells[c.name].guards()]
+    if isinstance(program, EnsembleProgram):
+        formulas = card_formulas(program, outputs, cells, sibling)
+    else:
+        formulas = _tree_formulas(program, cells)
+    headings = list(map(program.learned.output_name, outputs))
+    headings[0] = options.output_column or headings[0]
+    found = []
+    for heading, (formula, model) in zip(headings, formulas, strict=True):
+        guards = [guard for c in model.columns for guard in cells[c.name].guards()]
         if guards and not options.plain:
             formula = f"IF({joined('AND', guards)},{formula},#VALUE!)"
-        formula = f"={formula}"
-        check_limits(heading, formula, tree.n_leaves)
-        found.append(Output(heading, formula))
-
-    add(options.output_column or "prediction", program.label_tree, whole.prediction)
-    for at, name in enumerate(whole.classes if options.proba else ()):
-        shares = _one_probability(whole, at)
-        add(f"proba_{spell(name)}", shares, shares.prediction)
-    if options.explain:
-        add("segment", program.segment_tree, segment)
-        add("rule", program.segment_tree, lambda leaf: program.rules[segment(leaf) - 1])
+        check_limits(heading, f"={formula}", model)
+        found.append(NewColumn(heading, f"={formula}"))
     return found
+
+
+def _tree_formulas(
+    program: TreeProgram, cells: Mapping[str, Cell]
+) -> Iterator[Formula]:
+    whole, options = program.original, program.options
+    yield nested_ifs(program.label_tree, whole.prediction, cells), program.label_tree
+    for at in range(len(whole.classes) * options.proba):
+        shares = _one_probability(whole, at)
+        yield nested_ifs(shares, shares.prediction, cells), shares
+    if options.explain:
+        tree, rules = program.segment_tree, program.rules
+        yield nested_ifs(tree, segment, cells), tree
+        yield nested_ifs(tree, lambda leaf: rules[segment(leaf) - 1], cells), tree
 
 
 def _one_probability(tree: Tree, position: int) -> Tree:
@@ -69,38 +90,6 @@ def _one_probability(tree: Tree, position: int) -> Tree:
         return Leaf(NumberAnswer((probability,)), leaf.stats)
 
     return simplify(tree.with_leaves(share))
-
-
-def _nested_ifs(
-    tree: Tree, answer: Callable[[Leaf], Prediction], cells: Mapping[str, Cell]
-) -> str:
-    parts: list[str] = []
-    # An ELSE nests here like any other branch, so moving tests would gain nothing.
-    pending: list[Block | str] = [lower(tree, max_depth=len(tree.nodes))]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, Choice):
-            pending += reversed(_chain(item, cells))
-        elif isinstance(item, Leaf):
-            parts.append(literals.answer(answer(item)))
-        else:
-            parts.append(item if isinstance(item, str) else '""')
-    return "".join(parts)
-
-
-def _chain(choice: Choice, cells: Mapping[str, Cell]) -> list[Block | str]:
-    """Each arm is an IF around the arms after it."""
-    before: list[Block | str] = []
-    after: list[Block | str] = []
-    for condition, block in choice.arms:
-        test = cells[condition.column.name].test(condition)
-        before.append(f"IF({test.text},")
-        after.append(")")
-        if test.inverted == condition.negated:
-            before += [block, ","]
-        else:
-            after += [block, ","]
-    return [*before, choice.otherwise, *reversed(after)]
 
 
 def _heading(text: str) -> str:

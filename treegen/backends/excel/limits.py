@@ -5,13 +5,14 @@ import re
 from treegen.advice import option
 from treegen.backends.excel.references import STRUCTURED, TEXT, as_stored
 from treegen.errors import TreegenError
+from treegen.tree.ensemble import Model
 
 _LENGTH, _LEVELS, _ARGUMENTS = 8192, 64, 255
 # A smaller tree has other tests, so the advice leaves some room.
 _MARGIN = 0.8
 
 
-def check_limits(heading: str, formula: str, leaves: int) -> None:
+def check_limits(heading: str, formula: str, model: Model) -> None:
     stored = as_stored(formula)
     levels, arguments = _shape(formula)
     sizes = (
@@ -25,10 +26,15 @@ def check_limits(heading: str, formula: str, leaves: int) -> None:
     advice = "Learn"
     if what == "characters" and stored != formula:
         advice = f"Shorten its references with {option('row', 2)}, or learn"
-    fewer = max(int(leaves * _MARGIN * limit / size), 2)
+    fewer = max(int(model.n_tests * _MARGIN * limit / size), 1)
+    smaller = (
+        option("max_tests", fewer)
+        if model.n_scores
+        else option("max_leaves", fewer + 1)
+    )
     raise TreegenError(
         f"The formula for {heading!r} would have {size:,} {what}, and Excel allows "
-        f"{limit:,}. {advice} a smaller tree, with {option('max_leaves', fewer)}."
+        f"{limit:,}. {advice} a smaller {model.noun}, with {smaller}."
     )
 
 

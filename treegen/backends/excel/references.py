@@ -9,7 +9,7 @@ from treegen.backends.renaming import rename_option
 from treegen.columns.names import list_names
 from treegen.errors import TreegenError
 from treegen.tables.scoring.typed_output import SHEET_COLUMNS, SHEET_ROWS
-from treegen.tree.model import Tree
+from treegen.tree.ensemble import Model
 
 # Excel gives a sheet's first table this name.
 TABLE = "Table1"
@@ -21,22 +21,22 @@ _ESCAPED_NAME = r"((?:[^\[\]']|'.)*)"
 STRUCTURED = rf"\[@(?:\[{_ESCAPED_NAME}\]|{_ESCAPED_NAME})\]"
 
 
-def references(tree: Tree, row: int | None) -> dict[str, str]:
+def references(model: Model, row: int | None) -> dict[str, str]:
     """By column name: `[@Age]` or, given a row, `C2`."""
-    names = [column.name for column in tree.columns]
+    names = [column.name for column in model.columns]
     if row is None:
-        _check_headings(names, [*dict.fromkeys([*tree.origin.columns, *names])])
-        return {name: _structured(tree.origin.heading(name)) for name in names}
+        _check_headings(names, [*dict.fromkeys([*model.origin.columns, *names])])
+        return {name: structured(model.origin.heading(name)) for name in names}
     if type(row) is not int or not 1 <= row <= SHEET_ROWS:
         raise TreegenError(
             f"{option('row')} is a number from 1 to {SHEET_ROWS:,}, not {row!r}."
         )
-    order = tree.origin.columns[:SHEET_COLUMNS]
+    order = model.origin.columns[:SHEET_COLUMNS]
     if unplaced := [name for name in names if name not in order]:
         raise TreegenError(
-            f"The tree does not say where in a sheet {list_names(unplaced)} would be. "
-            f"Leave out {option('row')}, and the formula finds its columns by their "
-            "headings."
+            f"The {model.noun} does not say where in a sheet {list_names(unplaced)} "
+            f"would be. Leave out {option('row')}, and the formula finds its columns "
+            "by their headings."
         )
     return {name: f"{letters(order.index(name))}{row}" for name in names}
 
@@ -81,7 +81,7 @@ def _outside_text(
     )
 
 
-def _structured(name: str) -> str:
+def structured(name: str) -> str:
     if name.isalnum():
         return f"[@{name}]"
     return "[@[" + re.sub(r"[\[\]#'@]", r"'\g<0>", name) + "]]"

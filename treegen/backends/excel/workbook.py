@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 from openpyxl.cell.cell import ERROR_CODES
 
 from treegen.backends.excel.cells import DAY, FIRST_DATE, takes_whole_numbers
-from treegen.backends.excel.formula import outputs
+from treegen.backends.excel.formula import new_columns
 from treegen.backends.excel.references import letters, moved
-from treegen.backends.program import TreeProgram
+from treegen.backends.program import Program
 from treegen.columns.arrays import as_list, unwrap
 from treegen.columns.cells import LIMIT_SIGNS, MISSING, UNSEEN, spell
 from treegen.columns.dates import date_boundary
@@ -23,16 +23,18 @@ from treegen.tables.scoring.typed_output import SHEET_ROWS, Formula
 
 
 def write_scored(
-    program: TreeProgram, source: Any, stream: BinaryIO, **reading: Any
+    program: Program, source: Any, stream: BinaryIO, **reading: Any
 ) -> int:
     """Returns the number of rows."""
-    program.options.check("excel")
+    program.check("excel")
     batches = list(raw_batches(program.learned, source, **reading))
     first, count = batches[0], sum(map(len, batches))
     pairs = zip(program.original.columns, first.positions, strict=True)
     # The last row has the longest references, so limits that hold there hold for all.
     last = min(count + 1, SHEET_ROWS)
-    found = outputs(program, {c.name: f"{letters(at)}{last}" for c, at in pairs})
+    places = {c.name: f"{letters(at)}{last}" for c, at in pairs}
+    width = len(first.source.headings)
+    found = new_columns(program, places, lambda at, _: f"{letters(width + at)}{last}")
 
     columns = own_columns(batches)
     for tested, at in enumerate(first.positions):

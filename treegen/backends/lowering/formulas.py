@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from treegen.tree.calibration import Calibration, Sigmoid
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
 
@@ -18,6 +19,7 @@ class Formulas(NamedTuple):
     exp: str
     abs: str
     log1p: str
+    floor: str
     # Also takes `{y}`. The compiler must round it, and not fuse it with the next sum.
     product: str = "{x} * {y}"
     # `exp` with its argument capped, for a target whose `exp` fails on overflow.
@@ -39,10 +41,7 @@ class Formulas(NamedTuple):
             score = f"{score} - {highest}"
             score = score if ensemble.slope == 1 else f"({score})"
         if ensemble.centre:
-            sign = "-" if ensemble.centre > 0 else "+"
-            score = (
-                f"({self.inner(f'{score} {sign} {self.number(abs(ensemble.centre))}')})"
-            )
+            score = f"({self.inner(self._plus(score, -ensemble.centre))})"
         if ensemble.link is Link.SIGMOID and ensemble.slope < 0:
             against = f"{self.number(-ensemble.slope)} * {score}"
             return self.sigmoid(against)
@@ -62,6 +61,28 @@ class Formulas(NamedTuple):
         """The probability whose log odds are the negative of `against`."""
         exp, one = self.bounded_exp or self.exp, self.number(1.0)
         return f"{one} / ({one} + {exp.format(x=self.inner(against))})"
+
+    def calibrated(self, curve: Calibration, x: str) -> list[tuple[str, str]]:
+        """Tests on `x`, each with the probability that follows. The last is empty."""
+        number = self.number
+        if isinstance(curve, Sigmoid):
+            return [("", self.sigmoid(self._plus(f"{number(curve.a)} * {x}", curve.b)))]
+        pieces = [(f"{x} <= {number(curve.inputs[0])}", number(curve.outputs[0]))]
+        for at, slope in enumerate(curve.slopes):
+            share = number(curve.outputs[at])
+            if slope:
+                run = self.inner(self._plus(x, -curve.inputs[at]))
+                share += " + " + self.inner(f"{number(slope)} * ({run})")
+            pieces.append((f"{x} < {number(curve.inputs[at + 1])}", share))
+        return [*pieces, ("", number(curve.outputs[-1]))]
+
+    def rounded(self, x: str, scale: float) -> str:
+        """To the nearest multiple of one over `scale`."""
+        scaled = self.inner(f"{x} * {self.number(scale)} + {self.number(0.5)}")
+        return f"{self.floor.format(x=scaled)} / {self.number(scale)}"
+
+    def _plus(self, x: str, number: float) -> str:
+        return f"{x} {'-' if number < 0 else '+'} {self.number(abs(number))}"
 
     def above_cutoff(self, ensemble: Ensemble, score: str) -> str:
         assert ensemble.cutoff is not None

@@ -1,6 +1,6 @@
 """The public functions of generated code, which give the model's outputs.
 
-Writers, templates and the drivers of `verify` walk this list. They know the four
+Writers, templates and the drivers of `verify` walk this list. They know the five
 shapes that a function can return, and not which outputs there are.
 """
 
@@ -11,8 +11,9 @@ from treegen.backends.lowering.comments import Notes, leaf_notes, rows_note
 from treegen.backends.program import Program, TreeProgram
 from treegen.tree.model import Tree
 
-# A label or number; a probability for each class; a segment and its rule; or an array.
-Shape = Literal["label", "shares", "explanation", "numbers"]
+# A label or number; a probability for each class; a segment and its rule; a base, each
+# column's contribution and the reasons; or an array.
+Shape = Literal["label", "shares", "explanation", "attribution", "numbers"]
 
 
 class PublicFunction(NamedTuple):
@@ -27,9 +28,13 @@ class PublicFunction(NamedTuple):
     # How many outputs of that kind it gives.
     size: int
 
+    @property
+    def explains(self) -> bool:
+        return self.suffix == "explain"
+
     def snake_name(self, main: str) -> str:
         """Its name in Python and Rust, where the main function is called `main`."""
-        if self.returns == "explanation":
+        if self.explains:
             return self.suffix
         return f"{main}_{self.suffix}" if self.suffix else main
 
@@ -37,6 +42,11 @@ class PublicFunction(NamedTuple):
 _BY_KIND: dict[str, tuple[str, Shape, str]] = {
     "probability": ("proba", "shares", "probability of each class"),
     "segment": ("explain", "explanation", "row's segment and its rule"),
+    "contribution": (
+        "explain",
+        "attribution",
+        "contribution of each column, and the main reasons",
+    ),
     "score": ("raw", "numbers", "scores that come before the link"),
 }
 _FOR_ONE_SCORE: dict[str, tuple[str, Shape, str]] = {
@@ -49,11 +59,14 @@ def public_functions(program: Program) -> list[PublicFunction]:
     """Together they give `program.outputs` and then `program.scores`, in order."""
     subject = "label of" if program.learned.classes else "prediction for"
     sizes = Counter(output.kind for output in [*program.outputs, *program.scores])
-    del sizes["prediction"], sizes["rule"]  # A rule comes with its segment.
     kinds = _FOR_ONE_SCORE if sizes["score"] == 1 else _BY_KIND
     return [
         PublicFunction("prediction", "", "label", f"{subject} one row", 1),
-        *(PublicFunction(kind, *kinds[kind], size) for kind, size in sizes.items()),
+        *(
+            PublicFunction(kind, *kinds[kind], size)
+            for kind, size in sizes.items()
+            if kind in kinds
+        ),
     ]
 
 

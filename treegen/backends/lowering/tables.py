@@ -13,7 +13,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from treegen.backends.lowering.names import identifiers, snake_case
-from treegen.backends.program import EnsembleProgram
 from treegen.columns.arrays import Array
 from treegen.columns.schema import Column
 from treegen.tree.answers import as_numbers
@@ -23,11 +22,12 @@ from treegen.tree.interpreter import branches
 from treegen.tree.masks import build_masks, masks_pay
 from treegen.tree.nodes import Leaf, ThresholdSplit
 
-# Four megabytes at 32 bits. Larger masks fall out of the processor's caches.
-_MOST_MASKS = 1 << 20
-_LONGEST_WORD = 64
-# A walk moves this many trees in turn, so that the processor can overlap their steps.
-TREES_AT_ONCE = 8
+# The masks are cut into blocks until they have this many words, to stay in the
+# processor's caches. Past the second size, even the narrowest blocks are too large.
+_CACHED_WORDS, _MOST_WORDS = 1 << 19, 1 << 22
+# A line of the cache. Compilers use vector instructions on half as many words.
+_NARROWEST_BLOCK = 16
+_WORD_BITS = 32
 _ROUTE_BITS = 16
 
 
@@ -60,32 +60,134 @@ class Plan(NamedTuple):
     tables: list[Table]
     # The first score that each term adds to. A term is a word of the masks, or a tree.
     scores: list[int]
-    # The shape of the masks.
+    # By member and node: its entry in VALUES, or -1 for a split that has none.
+    entries: dict[int, Array]
+    # The shape of the masks: the words in each block, and those in all of them.
     n_rows: int = 0
+    block: int = 0
     n_words: int = 0
     # In a walk, a slot above every bin.
     top: int = 0
 
 
-def plan_tables(
-    program: EnsembleProgram,
-    word_bits: int,
-    *,
-    words_at_once: int = 1,
-    as_flips: bool = True,
-    most_leaves_as_tests: int = 0,
-) -> Plan | None:
-    """None where the trees are better written as tests.
+def plan_tables(ensemble: Ensemble, *, as_flips: bool) -> Plan:
+    """Masks of 32 bits where they pay, or else a walk.
 
-    Each row of masks is padded to a multiple of `words_at_once`. With `as_flips`, they
-    are written as the changes from row to row, which the code undoes when it loads.
+    With `as_flips`, masks are written as the changes from row to row, which the code
+    undoes when it loads.
     """
-    ensemble = program.model
-    if program.is_readable:
-        return None
-    if word_bits <= _LONGEST_WORD and masks_pay(ensemble, word_bits, _MOST_MASKS):
-        return _masks(ensemble, word_bits, words_at_once, as_flips)
-    return None if ensemble.n_leaves <= most_leaves_as_tests else _walk(ensemble)
+    if not masks_pay(ensemble, _WORD_BITS):
+        return plan_walk(ensemble)
+    masks = build_masks(ensemble, _WORD_BITS)
+    block = len(masks.scores) + -len(masks.scores) % (_NARROWEST_BLOCK // 2)
+    rows, table = _in_blocks(masks.table, block)
+    while table.size > _CACHED_WORDS and block > _NARROWEST_BLOCK:
+        block = 1 << (block - 1).bit_length() - 1
+        rows, table = _in_blocks(masks.table, block)
+    if table.size > _MOST_WORDS:
+        return plan_walk(ensemble)
+    note = f"Rows of {block} words, with a bit for each leaf that a bin can reach."
+    tables = [_flips(table) if as_flips else Table("MASKS", "word", table, note)]
+    if rows.shape[1] > 1:
+        note = "For each bin and each block of trees, where its row of masks starts."
+        tables.append(Table("ROWS", "int", block * rows, note))
+    note = "The leaf of each bit of each word, then zero for a word with no bit."
+    tables.append(Table("VALUES", sum_type(ensemble), masks.values, note))
+    entries = _leaf_entries(ensemble, _WORD_BITS, 0, spare=1)
+    columns, shape = _binned(masks.bins, masks.first_rows), (len(table), block)
+    return Plan(
+        "masks", columns, tables, masks.scores, entries, *shape, block * rows.shape[1]
+    )
+
+
+def plan_lanes(ensemble: Ensemble, bits: int, lane: int) -> Plan:
+    """Masks in one block, in which every tree has `lane` bits in words of `bits`."""
+    masks = build_masks(ensemble, bits, lane)
+    note = f"The leaves of each tree, filled up to {lane}."
+    values = Table("VALUES", sum_type(ensemble), masks.values[:, :bits], note)
+    columns, scores = (
+        _binned(masks.bins, masks.first_rows),
+        masks.scores[:: lane // bits],
+    )
+    entries = _leaf_entries(ensemble, bits, lane, spare=0)
+    n_rows, n_words = masks.table.shape
+    tables = [_flips(masks.table), values]
+    return Plan("masks", columns, tables, scores, entries, n_rows, n_words, n_words)
+
+
+def plan_walk(ensemble: Ensemble) -> Plan:
+    bins, zeros = find_bins(ensemble), (0.0,) * ensemble.width
+    order = _by_score(ensemble)
+    entries = {at: np.zeros(len(ensemble.members[at].nodes), int) for at in order}
+    top = max((len(own.examples) for own in bins), default=0)
+    # Leaves and thresholds share one run of zeros and ones, each at its own offset.
+    runs = {b"\0" * (top + 1) + b"\1" * (top + 1): 0}
+    n_bits = 2 * (top + 1)
+    last_bins = [{x: at for at, x in enumerate(own.examples.tolist())} for own in bins]
+
+    nodes: list[int] = []
+    values: list[float] = []
+    # The roots come first, in the order of their scores.
+    queue = [(member, 0) for member in order]
+    for number, (member, index) in enumerate(queue):
+        tree, entries[member][index] = ensemble.trees[member], number
+        node = tree.nodes[index]
+        if isinstance(node, Leaf):
+            nodes += 0, 0, number
+            values += as_numbers(node.answer)
+            continue
+        if isinstance(node, ThresholdSplit):
+            slot = node.column + len(bins) * node.missing
+            route = top - last_bins[node.column][node.threshold]
+        else:
+            slot, taken = node.column, branches(tree, node, bins[node.column].examples)
+            route = runs.setdefault(taken.astype(np.uint8).tobytes(), n_bits)
+            n_bits += len(taken) * (route == n_bits)
+        nodes += slot, route, len(queue)
+        values += zeros
+        queue += [(member, child) for child in node.children]
+
+    bits = np.frombuffer(b"".join(runs) + bytes(-n_bits % _ROUTE_BITS), np.uint8)
+    routes = np.packbits(bits, bitorder="little").view("<u2")
+    node_note = "For each node: its slot, its first bit of ROUTES, and its first child."
+    value_note = "The value of each node that is a leaf."
+    tables = [
+        Table("NODES", "int", np.array(nodes), node_note),
+        Table("ROUTES", "int", routes, "A bit is set for the second child."),
+        Table("VALUES", sum_type(ensemble), np.array(values), value_note),
+    ]
+    columns, scores = (
+        _binned(bins, [0] * len(bins)),
+        [ensemble.members[at].score for at in order],
+    )
+    return Plan("walk", columns, tables, scores, entries, top=top)
+
+
+def path_tables(ensemble: Ensemble, plan: Plan) -> list[Table]:
+    """The steps from each entry of VALUES up to its root, for the contributions."""
+    values = next(table.numbers for table in plan.tables if table.name == "VALUES")
+    size = values.size // ensemble.width
+    # Each step's entry, the next step's, its column and its change. -1 ends a path.
+    steps: list[tuple[int, int, int, float]] = []
+    for member, expected in ensemble.attribution.expected.items():
+        entries, means = plan.entries[member].tolist(), expected.tolist()
+        entries[0] = -1
+        for at, node in enumerate(ensemble.members[member].nodes):
+            if isinstance(node, Leaf):
+                continue
+            for child in node.children:
+                if entries[child] < 0:
+                    entries[child], size = size, size + 1
+                change = means[child] - means[at]
+                steps.append((entries[child], entries[at], node.column, change))
+    table = np.tile([-1.0, 0, 0], (size, 1))
+    table[[step[0] for step in steps]] = [step[1:] for step in steps]
+    parents, tested = table[:, 0].astype(int) % (size + 1), table[:, 1].astype(int)
+    return [
+        Table("PARENTS", "int", parents, f"The step before each, or {size} for none."),
+        Table("TESTED", "int", tested, "The column that each step tested."),
+        Table("CHANGES", "double", table[:, 2], "How it changed the expected value."),
+    ]
 
 
 def sum_tables(ensemble: Ensemble, scores: list[int]) -> list[Table]:
@@ -105,71 +207,49 @@ def sum_type(ensemble: Ensemble) -> str:
     return "float" if ensemble.precision == 32 else "double"
 
 
-def _masks(ensemble: Ensemble, bits: int, words_at_once: int, as_flips: bool) -> Plan:
-    masks = build_masks(ensemble, bits)
-    words = np.pad(masks.table, ((0, 0), (0, -len(masks.scores) % words_at_once)))
-    n_rows, n_words = words.shape
-    note = f"{n_words} words for each bin, with a bit for each leaf it can reach."
-    table = Table("MASKS", "word", words, note)
-    if as_flips:
-        words[1:] ^= words[:-1].copy()
-        positions = np.flatnonzero(words)
-        gaps = np.diff(positions, prepend=0).astype(words.dtype)
-        note = "Where a row of masks differs from the last: each gap, and its bits."
-        flips = np.column_stack([gaps, words.ravel()[positions]])
-        table = Table("FLIPS", "int", flips, note)
-    note = "The leaf of each bit of each word, then zero for a word with no bit."
-    tables = [table, Table("VALUES", sum_type(ensemble), masks.values, note)]
-    columns = _binned(masks.bins, masks.first_rows)
-    return Plan("masks", columns, tables, masks.scores, n_rows, n_words)
+def _in_blocks(masks: Array, block: int) -> tuple[Array, Array]:
+    """Each bin's row for each block of words, and those rows.
+
+    A few trees test few thresholds, so in a block most bins share the last one's row.
+    """
+    padded = np.pad(masks, ((0, 0), (0, -masks.shape[1] % block)))
+    blocks = padded.reshape(len(masks), -1, block).swapaxes(0, 1)
+    is_new = np.ones(blocks.shape[:2], bool)
+    if len(blocks) > 1:
+        is_new[:, 1:] = (blocks[:, 1:] != blocks[:, :-1]).any(axis=2)
+    return (is_new.cumsum() - 1).reshape(is_new.shape).T, blocks[is_new]
 
 
-def _walk(ensemble: Ensemble) -> Plan:
-    bins, zeros = find_bins(ensemble), (0.0,) * ensemble.width
-    pairs = zip(ensemble.members, ensemble.trees, strict=True)
-    members, trees = zip(*sorted(pairs, key=lambda pair: pair[0].score), strict=True)
-    top = max((len(own.examples) for own in bins), default=0)
-    # Leaves and thresholds share one run of zeros and ones, each at its own offset.
-    runs = {b"\0" * (top + 1) + b"\1" * (top + 1): 0}
-    n_bits = 2 * (top + 1)
-    last_bins = [{x: at for at, x in enumerate(own.examples.tolist())} for own in bins]
+def _flips(masks: Array) -> Table:
+    changes = masks.copy()
+    changes[1:] ^= masks[:-1]
+    positions = np.flatnonzero(changes)
+    gaps = np.diff(positions, prepend=0).astype(masks.dtype)
+    note = "Where a row of masks differs from the last: each gap, and its bits."
+    return Table(
+        "FLIPS", "int", np.column_stack([gaps, changes.ravel()[positions]]), note
+    )
 
-    nodes: list[int] = []
-    values: list[float] = []
-    # The roots come first, in the order of their scores.
-    queue = [(tree, 0) for tree in trees]
-    for number, (tree, index) in enumerate(queue):
-        node = tree.nodes[index]
-        if isinstance(node, Leaf):
-            nodes += 0, 0, number
-            values += as_numbers(node.answer)
-            continue
-        if isinstance(node, ThresholdSplit):
-            slot = node.column + len(bins) * node.missing
-            route = top - last_bins[node.column][node.threshold]
-        else:
-            slot, taken = node.column, branches(tree, node, bins[node.column].examples)
-            route = runs.setdefault(taken.astype(np.uint8).tobytes(), n_bits)
-            n_bits += len(taken) * (route == n_bits)
-        nodes += slot, route, len(queue)
-        values += zeros
-        queue += [(tree, child) for child in node.children]
 
-    bits = np.frombuffer(b"".join(runs) + bytes(-n_bits % _ROUTE_BITS), np.uint8)
-    routes = np.packbits(bits, bitorder="little").view("<u2")
-    groups = range(0, len(trees), TREES_AT_ONCE)
-    depths = np.maximum.reduceat([tree.depth for tree in trees], groups)
-    node_note = "For each node: its slot, its first bit of ROUTES, and its first child."
-    depth_note = f"The depth of each group of {TREES_AT_ONCE} trees."
-    value_note = "The value of each node that is a leaf."
-    tables = [
-        Table("NODES", "int", np.array(nodes), node_note),
-        Table("ROUTES", "int", routes, "A bit is set for the second child."),
-        Table("DEPTHS", "int", depths, depth_note),
-        Table("VALUES", sum_type(ensemble), np.array(values), value_note),
-    ]
-    scores = [member.score for member in members]
-    return Plan("walk", _binned(bins, [0] * len(bins)), tables, scores, top=top)
+def _by_score(ensemble: Ensemble) -> list[int]:
+    """The members, in the order of the terms."""
+    return sorted(
+        range(len(ensemble.members)), key=lambda at: ensemble.members[at].score
+    )
+
+
+def _leaf_entries(
+    ensemble: Ensemble, bits: int, least_bits: int, spare: int
+) -> dict[int, Array]:
+    """In VALUES, each word of the masks has `bits` entries, and `spare` more."""
+    entries, word = {}, 0
+    for at in _by_score(ensemble):
+        tree = ensemble.trees[at]
+        words, places = np.divmod(tree.node_segments - 1, bits)
+        own = (word + words) * (bits + spare) + places
+        entries[at] = np.where(tree.node_is_leaf, own, -1)
+        word += -(-max(tree.n_leaves, least_bits) // bits)
+    return entries
 
 
 def _binned(every: list[Bins], first_rows: list[int]) -> list[BinnedColumn]:

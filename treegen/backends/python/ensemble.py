@@ -3,15 +3,24 @@
 from collections.abc import Iterable
 from typing import Any
 
-from treegen.backends.lowering.cards import Addition, base_note, blocks
+from treegen.backends.lowering.cards import (
+    Addition,
+    Chain,
+    base_note,
+    contribution_chains,
+    score_chains,
+    unseen_conditions,
+)
+from treegen.backends.lowering.comments import UNSEEN_NOTE
 from treegen.backends.lowering.conditions import time_note
 from treegen.backends.lowering.formulas import LARGEST_EXPONENT, Formulas, cutoff_note
 from treegen.backends.lowering.outputs import public_functions
 from treegen.backends.lowering.tables import (
     BinnedColumn,
-    Plan,
     packed,
-    plan_tables,
+    path_tables,
+    plan_lanes,
+    plan_walk,
     sum_tables,
 )
 from treegen.backends.program import EnsembleProgram
@@ -19,24 +28,28 @@ from treegen.backends.python.formatting import Bracketed, literal, statement
 from treegen.backends.python.writer import Writer, signature
 from treegen.columns.schema import Kind
 from treegen.tree.answers import as_numbers
+from treegen.tree.attribution import N_REASONS
 from treegen.tree.bins import FIRST_CODE_BIN, MISSING_BIN, UNSEEN_BIN
-from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
+from treegen.tree.masks import masks_pay
 from treegen.tree.nodes import Leaf
 
 # The modules and builtins that the code uses, besides those of a tree.
 OWN_NAMES = frozenset(
     {"array", "bisect", "functools", "itertools", "math", "operator", "abs"}
-    | {"bytes", "len", "list", "map", "max", "min", "range", "sum", "zip"}
+    | {"bytes", "len", "list", "map", "max", "min", "range", "sorted", "sum", "zip"}
 )
 # Tests are quicker than a walk, but beyond this they take seconds to import.
 _MOST_LEAVES_AS_TESTS = 50_000
+# The leaves below a tree's own are counted in one byte.
+_WIDEST_LANE = 256
 _WIDTH = 88
 _FORMULAS = Formulas(
     repr,
     "math.exp({x})",
     "abs({x})",
     "math.log1p({x})",
+    "math.floor({x})",
     bounded_exp=f"math.exp(min({{x}}, {LARGEST_EXPONENT:g}))",
 )
 # The tables that Python needs. They are text, which compiles far quicker than a list.
@@ -45,46 +58,56 @@ _TABLE_NAMES = {
     "NODES": "_NODE_TEXT",
     "ROUTES": "_ROUTE_TEXT",
     "VALUES": "_LEAVES",
+    "PARENTS": "_PARENT_TEXT",
+    "TESTED": "_TESTED_TEXT",
+    "CHANGES": "_CHANGE_TEXT",
 }
 
 
 def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
     """What an ensemble's template is given, besides what a tree's is."""
-    ensemble = program.model
-    # All masks of a bin share one integer, with a lane of whole bytes for each tree.
-    most = max(len(member.values) for member in ensemble.members)
-    lane = most + -most % 8
-    plan = plan_tables(program, lane, most_leaves_as_tests=_MOST_LEAVES_AS_TESTS)
-    own = _EnsembleWriter(ensemble, writer)
-    if program.is_card:
-        form = own.card()
-    else:
-        form = own.tables(plan, lane) if plan else own.branches()
+    ensemble, own = program.model, _EnsembleWriter(program, writer)
+    form = own.card() if program.is_card else own.tables() or own.branches()
+    if not program.is_card:
         for table in sum_tables(ensemble, form["scores"]):
             own.constant(f"_{table.name}", map(repr, table.numbers.tolist()))
+    if program.options.explain:
+        own.constant("_COLUMNS", (literal(c.name) for c in program.learned.columns))
 
     has_one = ensemble.n_scores == 1
     raw = Bracketed(f"{writer.name}_raw(", ["row"], ")[0]" if has_one else ")")
     functions = []
     for function in public_functions(program):
-        if function.returns == "numbers":
-            body = form["bodies"][function.kind]
+        if function.kind in form["bodies"]:
+            body = own.abstention(function.explains) + form["bodies"][function.kind]
             functions.append(writer.function(function, ensemble.columns, body))
         else:
-            body = own.prediction() if function.returns == "label" else own.shares()
-            body.insert(0, statement(1, "score = " if has_one else "scores = ", raw))
+            body = [statement(1, "score = " if has_one else "scores = ", raw)]
+            body += [
+                "    if math.isnan(score):",
+                "        return None",
+            ] * ensemble.abstains
+            body += own.prediction() if function.returns == "label" else own.shares()
             functions.append(writer.function(function, (), body))
+    calibration = []
+    if ensemble.calibration and program.options.proba:
+        for test, share in _FORMULAS.calibrated(ensemble.calibration, "x"):
+            calibration += [statement(1, "if ", test, ":")] * bool(test)
+            calibration.append(statement(1 + bool(test), "return ", share))
+    lines = [*calibration, *(line for f in functions for line in f.body)]
 
     # The commonest large model adds as it looks up, which is quicker.
     is_masks, is_double = form["form"] == "masks", ensemble.precision == 64
     adds_itself = program.is_card or (is_masks and is_double and has_one)
-    has_bins = plan and any(column.kind.is_ordered for column in ensemble.columns)
+    has_bins = "plan" in form and any(
+        column.kind.is_ordered for column in ensemble.columns
+    )
     uses = {
         "array": not is_double,
         "bisect": has_bins,
         "functools": is_double and not adds_itself,
         "itertools": is_masks,
-        "math": has_bins or any("math." in line for f in functions for line in f.body),
+        "math": has_bins or any("math." in line for line in lines),
         "operator": is_masks or (is_double and not adds_itself),
     }
     return form | {
@@ -92,16 +115,26 @@ def write_ensemble(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
         "modules": [module for module, is_used in uses.items() if is_used],
         "adds_itself": adds_itself,
         "formulas": _FORMULAS,
+        "calibration": calibration,
+        "attribution": program.options.explain and program.original.attribution,
+        "n_reasons": N_REASONS,
     }
 
 
 class _EnsembleWriter:
-    def __init__(self, ensemble: Ensemble, writer: Writer) -> None:
-        self.ensemble, self.writer = ensemble, writer
+    def __init__(self, program: EnsembleProgram, writer: Writer) -> None:
+        self.program, self.ensemble, self.writer = program, program.model, writer
 
     def constant(self, name: str, items: Iterable[str], brackets: str = "[]") -> None:
         value = Bracketed(brackets[0], list(items), brackets[1])
         self.writer.reader.constants[name] = statement(0, f"{name} = ", value)
+
+    def abstention(self, explains: bool) -> list[str]:
+        lines, answer = [], "None" if explains else "[math.nan]"
+        for condition in unseen_conditions(self.ensemble):
+            lines.append(statement(1, "if ", self.writer.test(condition), ":"))
+            lines.append(statement(2, "return ", answer, "", UNSEEN_NOTE))
+        return [*lines, ""] if lines else []
 
     def prediction(self) -> list[str]:
         ensemble = self.ensemble
@@ -127,6 +160,7 @@ class _EnsembleWriter:
         ensemble = self.ensemble
         each = _FORMULAS.linked(ensemble, "score", "highest")
         if ensemble.n_scores == 1:
+            each = f"_calibrate({each})" if ensemble.calibration else each
             first, second = map(literal, ensemble.classes)
             both = Bracketed("{", [f"{first}: 1 - share", f"{second}: share"], "}")
             return [statement(1, "share = ", each), statement(1, "return ", both)]
@@ -146,26 +180,43 @@ class _EnsembleWriter:
         return [statement(1, *step) for step in steps]
 
     def card(self) -> dict[str, Any]:
-        card = self.ensemble
-        lines = [f"    # {base_note(card)}", f"    score = {card.start[0]!r}"]
-        for heading, steps in blocks(card, literal):
+        card, names = self.ensemble, self.program.learned.columns
+        score = _FORMULAS.raw_score(card, "score", repr(card.offset[0]))
+        bodies = {
+            "score": [
+                f"    # {base_note(card)}",
+                f"    score = {card.start[0]!r}",
+                *self._chains(score_chains(card, literal)),
+                f"    return [{score}]",
+            ]
+        }
+        if self.program.options.explain:
+            chains = contribution_chains(
+                self.program.original,
+                _FORMULAS._replace(number=literal),
+                lambda at: f"contributions[{literal(names[at].name)}]",
+            )
+            bodies["contribution"] = [
+                "    contributions = dict.fromkeys(_COLUMNS, 0.0)",
+                *self._chains(chains),
+                "    return _explanation(contributions)",
+            ]
+        return {"form": "card", "tables": [], "bodies": bodies}
+
+    def _chains(self, chains: Iterable[Chain]) -> list[str]:
+        lines = []
+        for heading, steps in chains:
             lines += ["", f"    # {heading}"]
             for depth, step in steps:
                 if isinstance(step, Addition):
                     lines.append(statement(depth + 1, "", step.code, "", step.note))
                 elif step and step.condition:
-                    test, note = (
-                        self.writer.test(step.condition),
-                        time_note(step.condition),
-                    )
-                    lines.append(
-                        statement(depth + 1, f"{step.keyword} ", test, ":", note)
-                    )
+                    head, test = f"{step.keyword} ", self.writer.test(step.condition)
+                    note = time_note(step.condition)
+                    lines.append(statement(depth + 1, head, test, ":", note))
                 elif step:
                     lines.append(statement(depth + 1, "", "else:"))
-        score = _FORMULAS.raw_score(card, "score", repr(card.offset[0]))
-        lines += ["", f"    return [{score}]"]
-        return {"form": "card", "tables": [], "bodies": {"score": lines}}
+        return [*lines, ""]
 
     def branches(self) -> dict[str, Any]:
         ensemble, writer = self.ensemble.simplified(), self.writer
@@ -199,24 +250,42 @@ class _EnsembleWriter:
             "scores": [score for score, _ in calls],
         }
 
-    def tables(self, plan: Plan, lane: int) -> dict[str, Any]:
+    def tables(self) -> dict[str, Any] | None:
+        """None where the trees are better written as tests."""
+        ensemble, explains = self.ensemble, self.program.options.explain
+        # All masks of a bin share one integer, with a lane of words for each tree.
+        most = max(len(member.values) for member in ensemble.members)
+        bits = min(most + -most % 8, 64)
+        lane = most + -most % bits
+        if self.program.is_readable:
+            return None
+        if lane <= _WIDEST_LANE and masks_pay(ensemble, bits):
+            plan = plan_lanes(ensemble, bits, lane)
+        elif explains or ensemble.n_leaves > _MOST_LEAVES_AS_TESTS:
+            plan = plan_walk(ensemble)
+        else:
+            return None
         tables = []
-        for name, _, numbers, note in plan.tables:
-            if (plan.form, name) == ("masks", "VALUES"):
-                # A lane always has a bit left, so it needs no value for none.
-                numbers = numbers[:, :lane]
-                note = f"The leaves of each tree, filled up to {lane}."
-            if name in _TABLE_NAMES:
-                lines = packed(list(map(repr, numbers.ravel().tolist())), _WIDTH, " ")
-                note = note.replace("ROUTES", "_ROUTES")
-                tables.append((_TABLE_NAMES[name], note, lines))
-        total = Bracketed("_score(", [self._bin(own) for own in plan.columns], ")")
+        paths = path_tables(ensemble, plan) if explains else []
+        for name, _, numbers, note in [*plan.tables, *paths]:
+            lines = packed(list(map(repr, numbers.ravel().tolist())), _WIDTH, " ")
+            tables.append(
+                (_TABLE_NAMES[name], note.replace("ROUTES", "_ROUTES"), lines)
+            )
+        bins = [self._bin(own) for own in plan.columns]
+        locating = statement(1, "leaves = ", Bracketed("_locate(", bins, ")"))
+        bodies = {
+            "score": [locating, "    return _score(leaves)"],
+            "contribution": [locating, "    return _explanation(_contribute(leaves))"],
+        }
         return {
             "form": plan.form,
             "plan": plan,
+            "bits": bits,
+            "n_steps": paths and paths[0].numbers.size,
             "lane": lane,
             "tables": tables,
-            "bodies": {"score": [statement(1, "return ", total)]},
+            "bodies": bodies,
             "scores": plan.scores,
         }
 

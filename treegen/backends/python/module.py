@@ -34,7 +34,9 @@ def function_name(program: Program) -> str:
 
 def emit(program: Program) -> str:
     names = [column.name for column in program.original.columns]
-    taken = _RESERVED | ({"score"} if program.scores else set())
+    taken = _RESERVED | (
+        {"contributions", "leaves", "math", "score"} if program.scores else set()
+    )
     variables = identifiers(names, partial(snake_case, ascii_only=False), taken)
     writer = Writer(program.model, function_name(program), variables)
     if isinstance(program, EnsembleProgram):

@@ -38,6 +38,7 @@ _TYPES = {
     "label": "{}",
     "shares": "dict[{}, float]",
     "explanation": "dict[str, Any]",
+    "attribution": "dict[str, Any]",
     "numbers": "list[float]",
 }
 
@@ -72,10 +73,10 @@ class Writer:
     ) -> Function:
         """A public function that reads `columns`, and then runs `body`."""
         returns = _TYPES[public.returns].format(self.model.prediction_type.__name__)
-        abstains = self.model.abstains
+        abstains = self.model.abstains and public.returns != "numbers"
         return Function(
             signature(public.snake_name(self.name), returns + " | None" * abstains),
-            f"The {public.summary}" + ", or None where the tree abstains" * abstains,
+            f"The {public.summary}" + ", or None where it abstains" * abstains,
             self.reader.lines(columns, self.tested_for_missing),
             body,
         )

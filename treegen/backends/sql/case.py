@@ -30,9 +30,10 @@ def tree_case(
     max_depth: int,
     guard: Callable[[], Sequence[str]] = tuple,
     title: str = "",
+    rising: bool = False,
 ) -> str:
     """`guard` gives the first arms. It is called once the tests are written."""
-    root = lower(tree, max_depth)
+    root = lower(tree, max_depth, rising=rising)
     if isinstance(root, Leaf):
         value, note = answer(root)
         return f"{comment(note)}{NEWLINE}{value}" if note else value

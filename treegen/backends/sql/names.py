@@ -56,9 +56,7 @@ def output_names(
     read = [*(column.name for column in model.columns), model.label]
     prediction = program.options.output_column or program.styled("prediction")
     for output in outputs:
-        stem = model.output_name(output)
-        if output.kind == "score" and model.n_scores > 1:
-            stem = f"score_{output.position + 1}"
+        stem = program.learned.output_name(output)
         # A name that the engine would take for another is told apart by a number.
         others = [prediction, *names, *(() if output.kind == "probability" else taken)]
         name = unused_name(legal_name(program, dialect, stem), others)

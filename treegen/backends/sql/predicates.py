@@ -18,6 +18,9 @@ _LAST_SECOND = to_seconds(datetime.max)
 
 def predicate(cell: Cell, condition: Condition) -> str:
     column, negated = cell.column, condition.negated
+    if isinstance(condition, Cut) and condition.or_missing:
+        either = (condition._replace(or_missing=False), Missing(column))
+        return OR.join(predicate(cell, test) for test in either)
     if isinstance(condition, Among):
         if column.kind is Kind.CATEGORY:
             return _category(cell, condition)

@@ -24,6 +24,8 @@ from treegen.tree.outputs import Answers, Output
 
 # A rule may list thousands of categories, and every row repeats it.
 _ANSWER_BYTES_AT_ONCE = 1 << 24
+# Tables often have such columns, so ours gets a number.
+_COMMON_NAMES = ("base", "score", "segment")
 # The name of each new column, and the output that fills it.
 Added = Sequence[tuple[str, Output]]
 
@@ -54,6 +56,7 @@ def write_predictions(
 ) -> PredictionSummary:
     if format in ("xlsx", "parquet"):
         return _write_typed(model, source, stream, added, format, reading)
+    outputs = [output for _, output in added]
     separator = "\t" if format == "tsv" else ","
 
     # A tree gives every batch the same answers, so their text is made only once.
@@ -65,6 +68,7 @@ def write_predictions(
 
     def score(batch: Batch) -> tuple[Batch, Iterator[bytes], PredictionSummary]:
         (answers, groups), block = batch.answered, batch.block
+        answers = answers.with_outputs(outputs, batch.arrays)
         cells = block.written() if block.written else block.columns
         lines = _lines(
             [quoted(c, separator) for c in cells], endings(answers), groups, separator
@@ -98,7 +102,9 @@ def _write_typed(
         names = added_names(batch, [name for name, _ in added])
         total.add(_summary(batch))
         batches.append(batch)
-    parts, own_groups = zip(*(batch.answered for batch in batches), strict=True)
+    outputs = [output for _, output in added]
+    parts = [batch.answered[0].with_outputs(outputs, batch.arrays) for batch in batches]
+    own_groups = [batch.answered[1] for batch in batches]
     answers, starts = parts[0].joined(parts)
     groups = np.concatenate(list(map(np.add, own_groups, starts, strict=True)))
     opened, columns = batch.source, own_columns(batches)
@@ -136,10 +142,9 @@ def _lines(
 
 
 def added_names(batch: Batch, added: list[str]) -> list[str]:
-    # Tables of customers often have a column called segment, so ours gets a number.
     added = [
         added[0],
-        *(unused_name(n, batch.names) if n == "segment" else n for n in added[1:]),
+        *(unused_name(n, batch.names) if n in _COMMON_NAMES else n for n in added[1:]),
     ]
     taken = set(map(fold, batch.names))
     for name in added:

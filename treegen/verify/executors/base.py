@@ -37,6 +37,11 @@ class Executor(ABC):
     def __exit__(self, *_: object) -> None:
         self.resources.close()
 
+    @property
+    def score_error(self) -> float:
+        """The most by which the target's own arithmetic can move a raw score."""
+        return 0.0
+
     @abstractmethod
     def prepare(self) -> None:
         """Compile or connect."""

@@ -1,6 +1,7 @@
 """Generated formulas, in LibreOffice Calc."""
 
 import math
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -11,10 +12,12 @@ import python_calamine
 from openpyxl.worksheet.table import Table, TableColumn
 
 from treegen.backends.excel.cells import DAY, FIRST_DATE, PLAIN_DIGITS, blank_is_missing
+from treegen.backends.excel.formula import sheet_outputs
 from treegen.backends.excel.references import TABLE, as_stored, letters, moved
 from treegen.backends.excel.workbook import sheet_value
 from treegen.columns.schema import Column, Kind
 from treegen.tables.scoring.typed_output import Formula, sheet_cells
+from treegen.tree.ensemble import Ensemble
 from treegen.verify.executors.base import CodeFailed
 from treegen.verify.executors.process import ProcessExecutor
 from treegen.verify.rows import Reply, Rows
@@ -25,13 +28,30 @@ _ROWS_PER_FILE = 60_000
 
 
 class ExcelExecutor(ProcessExecutor):
+    @property
+    def score_error(self) -> float:
+        """A sheet makes a sum 0 where it is within a few bits of that."""
+        model = self.program.model
+        return (
+            1e-13 * float(model.reach().max()) if isinstance(model, Ensemble) else 0.0
+        )
+
     def prepare(self) -> None:
         # A profile of its own keeps it apart from a Calc that the user has open.
         profile = f"-env:UserInstallation={(self.folder / 'profile').as_uri()}"
         self.command = (self.tool("soffice", "libreoffice"), profile, "--headless")
-        self.formulas = self.code.strip("\r\n").split("\n")[-1].split("\t")
-        options, tree = self.program.options, self.program.original
-        wanted = 1 + options.proba * len(tree.classes) + options.explain * 2
+        lines = [
+            line.split("\t") for line in re.split(r"\r?\n", self.code.strip("\r\n"))
+        ]
+        self.formulas, self.outputs = lines[-1], sheet_outputs(self.program)
+        # A reason names the columns of the contributions.
+        self.headings = [
+            heading if output.kind == "contribution" else f"treegen {at}"
+            for at, (heading, output) in enumerate(
+                zip(lines[0], self.outputs, strict=False)
+            )
+        ]
+        wanted = len(self.outputs)
         if len(self.formulas) != wanted or not all(f[:1] == "=" for f in self.formulas):
             raise CodeFailed(f"It is not {counted(wanted, 'formula')} on one line.")
 
@@ -60,7 +80,7 @@ class ExcelExecutor(ProcessExecutor):
         tree, first = self.program.original, self.program.options.row
         tested = [tree.origin.heading(column.name) for column in tree.columns]
         names = [*map(tree.origin.heading, tree.origin.columns)] if first else tested
-        added = [f"treegen {at}" for at in range(len(self.formulas))]
+        added = self.headings
         workbook = openpyxl.Workbook(write_only=True)
         answers, sheet = workbook.create_sheet(), workbook.create_sheet("Rows")
         sheet.append(sheet_cells(sheet, [*names, *added]))
@@ -97,7 +117,8 @@ class ExcelExecutor(ProcessExecutor):
                 return Reply(None, error=cell.value)
         if all(cell == "" for cell in cells):
             return Reply(None)
-        return Reply.of(cells)
+        pairs = zip(cells, self.outputs, strict=True)
+        return Reply.of([c or None if o.kind == "reason" else c for c, o in pairs])
 
 
 def _nearest(column: Column, value: Any) -> Any:

@@ -21,6 +21,9 @@ shapes = {
     "label": lambda label: [label],
     "shares": lambda shares: [shares[label] for label in classes],
     "explanation": lambda why: [why["segment"], why["rule"]],
+    "attribution": lambda why: [
+        why["base"], *why["contributions"].values(), *(why["reasons"] + [None] * 3)[:3]
+    ],
     "numbers": list,
 }
 calls = [(module[name], shapes[shape]) for name, shape in calls]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from treegen.advice import option
-from treegen.backends.program import Program
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.backends.sql.emit import emit, statement_for
+from treegen.backends.sql.ensemble import rounding_error
 from treegen.backends.sql.statement import TABLE_ALIAS
 from treegen.columns.names import find_class, find_name
 from treegen.dialects.engines import DIALECTS, dialect_name
@@ -31,6 +32,11 @@ class SqlExecutor(Executor):
         """Without `engine`, an embedded one for the program's dialect runs it."""
         super().__init__(program, code)
         self._given_engine = engine
+
+    @property
+    def score_error(self) -> float:
+        program = self.program
+        return rounding_error(program) if isinstance(program, EnsembleProgram) else 0.0
 
     def prepare(self) -> None:
         self.engine = self._given_engine or self.resources.enter_context(
