@@ -44,8 +44,8 @@ def table_for(runner):
 
 
 def short_names(runner):
-    """Some engines limit the length and the characters of a name."""
-    limits = runner.spec.dialect in ("mysql", "clickhouse")
+    """Some targets limit the length and the characters of a name."""
+    limits = runner.spec.dialect in ("mysql", "clickhouse") or runner.spec.target == "excel"
     return {LONG.strip(): "months", HOME: "home"} if limits else {}
 
 

@@ -114,9 +114,8 @@ def _write_workbook(
     source: str, rows: str | None, output: str, check: bool, values: dict[str, Any]
 ) -> None:
     from treegen.backends.excel.workbook import write_scored
-    from treegen.backends.program import CodeOptions, TreeProgram
+    from treegen.backends.program import CodeOptions, program_for
     from treegen.importers.loading import is_model_file
-    from treegen.tree.storage import as_tree
     from treegen.wording import counted
 
     if is_model_file(source) != (rows is not None):
@@ -136,7 +135,7 @@ def _write_workbook(
         sources.refuse_for_saved_tree(source, given)
         tree = sources.load(source, values)
     wanted = CodeOptions(**options.code.given(values))
-    program = TreeProgram(as_tree(tree, "A workbook"), wanted)
+    program = program_for(tree, wanted)
     with result_stream(output) as stream:
         count = write_scored(program, rows or source, stream, **reading)
     say(f"Wrote {counted(count)} to {output}. Excel computes them once it may edit.")
