@@ -2,9 +2,9 @@
 
     python benchmarks/drift.py TABLE [TABLE ...]
 
-Each table is shuffled. A tree learns from the first tenth of its rows, and another from
-the first half. Samples of the other rows are checked as they are, labels included, and
-then with one tested column spoiled, or with the labels spoiled.
+Each table is shuffled. One model learns from the first tenth of its rows, and another
+from the first half. Samples of the other rows are checked as they are, labels included,
+and then with one tested column spoiled, or with the labels spoiled.
 """
 
 import argparse
@@ -33,7 +33,7 @@ def spoiled_labels(tree, rows, rng):
         yield "labels up 15%", labels * 1.15
         yield "labels up 50%", labels * 1.5
         return
-    counts = tree.node_counts[0]
+    counts = np.array(tree.training.weights)
     rare, usual = tree.classes[counts.argmin()], tree.classes[counts.argmax()]
     chances, is_rare = rng.random(len(rows)), labels == rare
     yield (
@@ -41,6 +41,11 @@ def spoiled_labels(tree, rows, rng):
         np.where(chances < is_rare.mean() / (~is_rare).mean(), rare, labels),
     )
     yield "rare class halved", np.where(is_rare & (chances < 0.5), usual, labels)
+
+
+def ends(model, rows):
+    """The same for two rows only if they share a segment, or the sum of their bins."""
+    return model.predict_raw(rows) if model.n_scores else model.apply(rows)
 
 
 def trials(path, seed, options):
@@ -66,7 +71,7 @@ def trials(path, seed, options):
             for fault, spoil in FAULTS.items():
                 spoiled = rows.assign(**{column.name: spoil(rows[column.name], rng)})
                 # Multiplying a column of 0 and 1 moves no row, and is no fault.
-                if "blank" in fault or (tree.apply(spoiled) != tree.apply(rows)).any():
+                if "blank" in fault or (ends(tree, spoiled) != ends(tree, rows)).any():
                     at_fault = treegen.drift(tree, spoiled).at_fault
                     yield f"Named, {fault}", column.name in at_fault
                     yield "Named a sound column", bool(set(at_fault) - {column.name})
@@ -77,6 +82,7 @@ def main():
     parser.add_argument("tables", nargs="+")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--algorithm", default="compact")
+    parser.add_argument("--link")
     parser.add_argument("--effort", default="normal")
     options = vars(parser.parse_args())
     tables, seeds, found = (

@@ -12,7 +12,7 @@ from treegen.cli.console import reporter
 @options.reading
 @options.weighing
 @click.command("drift")
-@click.argument("tree_file", metavar="TREE")
+@click.argument("tree_file", metavar="MODEL")
 @click.argument("table")
 @click.option("--label", metavar="COLUMN", help="If not named as in training.")
 @options.json

@@ -1,31 +1,32 @@
-"""Whether new rows still look like those that a tree learned from."""
+"""Whether new rows still look like those that a model learned from."""
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from treegen.advice import option
 from treegen.columns.arrays import Floats
-from treegen.columns.names import has_name
 from treegen.errors import TreegenError
 from treegen.evaluation.drift.decay import Check, checks_of
+from treegen.evaluation.drift.shares import Share, psi
 from treegen.evaluation.drift.shifts import Shift, find_shifts, is_weighted
-from treegen.evaluation.tallying.sources import engine_for, tally_batch
+from treegen.evaluation.drift.survey import Survey, survey
 from treegen.files import FilePath
-from treegen.importers.loading import imported
-from treegen.tables.scoring.batches import raw_batches
+from treegen.importers.loading import open_model
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import Weighing
-from treegen.tree.model import Tree
-from treegen.tree.nodes import Leaf
-from treegen.tree.rules import node_rules
+from treegen.tree.ensemble import Model
+from treegen.tree.model import Tree, fitted_model
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.storage import as_tree
 from treegen.views.outline import printable
+from treegen.views.parts import parts_of
 from treegen.wording import aligned, counted, percent, rounded
 
-_SEGMENTS_LISTED = 10
+_PARTS_LISTED = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,9 +34,10 @@ class Drift:
     rows: int
     train_rows: int
     shifts: list[Shift]
-    # As in the JSON.
+    # As in the JSON. A tree has segments, and a scorecard has bins.
     columns: list[dict[str, Any]]
     segments: list[dict[str, Any]]
+    bins: list[dict[str, Any]]
     # Empty where no row has a label.
     checks: list[Check]
     notes: list[str]
@@ -48,9 +50,16 @@ class Drift:
     def at_fault(self) -> list[str]:
         return list(dict.fromkeys(shift.column for shift in self.shifts))
 
+    @property
+    def verdict(self) -> str:
+        found = "Drift" if self.drifted else "No drift"
+        return (
+            f"{found}: {counted(self.rows)}, against {self.train_rows:,} in training."
+        )
+
     def as_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        del fields["checks"]
+        del fields["checks"], fields["bins" if self.segments else "segments"]
         verdict: dict[str, Any] = {"drifted": self.drifted, "at_fault": self.at_fault}
         for check in self.checks:
             verdict[check.name] = check.now
@@ -58,18 +67,10 @@ class Drift:
         return verdict | fields
 
     def __repr__(self) -> str:
-        verdict = "Drift" if self.drifted else "No drift"
-        lines = [
-            f"{verdict}: {counted(self.rows)}, against {self.train_rows:,} in training."
-        ]
-        lines += [f"  {shift}" for shift in self.shifts]
-        lines.append(self._answers())
+        lines = [self.verdict, *(f"  {shift}" for shift in self.shifts)]
+        lines += [self._answers()] if self.segments else []
         lines += [f"{check.words}." for check in self.checks]
-        parts = [
-            "\n".join([*lines, *self.notes, ""]),
-            self._columns(),
-            self._segments(),
-        ]
+        parts = ["\n".join([*lines, *self.notes, ""]), self._columns(), self._parts()]
         return "\n".join(filter(None, parts))
 
     def _answers(self) -> str:
@@ -99,28 +100,33 @@ class Drift:
         heading = ("Column", "Blank in training", "Blank now", "Unseen now")
         return aligned([heading, *table]) if table else ""
 
-    def _segments(self) -> str:
+    def _parts(self) -> str:
+        names = ("segment", "answer", "rule")
+        if not self.segments:
+            names = ("column", "points", "bin")
+        first, *rest = names
         ranked = sorted(
-            self.segments, key=lambda each: -abs(each["now"] - each["training"])
+            self.segments or self.bins,
+            key=lambda each: -abs(each["now"] - each["training"]),
         )
         table = [
             (
-                str(each["segment"]),
+                printable(each[first]),
                 percent(each["training"], 1),
                 percent(each["now"], 1),
-                printable(each["answer"]),
-                each["rule"],
+                *(printable(each[name]) for name in rest),
             )
-            for each in ranked[:_SEGMENTS_LISTED]
+            for each in ranked[:_PARTS_LISTED]
         ]
         more = len(ranked) - len(table)
-        rest = f"and {more:,} that moved less (the JSON has all)\n" if more else ""
-        heading = ("Segment", "Training", "Now", "Answer", "Rule")
-        return aligned([heading, *table], (3, 4)) + rest
+        note = f"and {more:,} that moved less (the JSON has all)\n" if more else ""
+        heading = [name.capitalize() for name in (first, "training", "now", *rest)]
+        texts = (3, 4) if self.segments else (0, 4)
+        return aligned([heading, *table], texts) + note if table else ""
 
 
 def drift(
-    tree: Tree | FilePath,
+    tree: Model | FilePath,
     source: Any,
     *,
     label: str | None = None,
@@ -128,32 +134,38 @@ def drift(
     count: str | None = None,
     **reading: Any,
 ) -> Drift:
-    """Compare a table with the training rows of a tree, or of its file.
+    """Compare a table with the training rows of a tree or scorecard, or of its file.
 
     `label`, `weight` and `count` name those columns, if not as training did. The other
     keywords are the reading options.
     """
-    # Unseen values are counted by column, so their rows can go on to a segment.
-    tree = replace(as_tree(imported(tree)), unseen="fallback")
-    tally, labelled, has_weights = _survey(
-        tree, source, label, Weighing(weight, count), reading
-    )
+    found = open_model(tree) if isinstance(tree, str | PathLike) else fitted_model(tree)
+    model = found if isinstance(found, Scorecard) else as_tree(found)
+    # Unseen values are counted by column, so their rows can go on to an answer.
+    model = replace(model, unseen="fallback")
+    return compare(survey(model, source, label, Weighing(weight, count), reading))
+
+
+def compare(surveyed: Survey) -> Drift:
+    """The survey's model must not abstain."""
+    tally, labelled, has_weights = surveyed
+    model = tally.model
     if not tally.size.weight:
         raise TreegenError("The table has no rows to compare.")
-    notes, comparable = [], has_weights or not is_weighted(tree)
+    notes, comparable = [], has_weights or not is_weighted(model)
     if not comparable:
         notes.append(
-            "The tree learned from weighted rows and these have no weights, so only "
-            "blanks and unseen values are judged. Name the column with "
+            f"The {model.noun} learned from weighted rows and these have no weights, "
+            "so only blanks and unseen values are judged. Name the column with "
             f"{option('weight')}."
         )
-    if any(column.blank_share is None for column in tree.columns):
-        notes.append("The tree does not record its training rows' blanks.")
-    shifts = find_shifts(tree, tally, by_split=comparable)
-    checks = checks_of(tree, labelled) if labelled and labelled.size.weight else []
+    if any(column.blank_share is None for column in model.columns):
+        notes.append(f"The {model.noun} does not record its training rows' blanks.")
+    shifts = find_shifts(tally, by_split=comparable)
+    checks = checks_of(labelled) if labelled and labelled.size.weight else []
     # A column at fault explains the worse answers.
     if comparable and not shifts:
-        shifts = [each.shift(tree.label) for each in checks if each.fault]
+        shifts = [each.shift(model.label) for each in checks if each.fault]
     columns = [
         {
             "name": column.name,
@@ -164,63 +176,30 @@ def drift(
             else float(unseen / tally.size.weight),
         }
         for column, blank, unseen in zip(
-            tree.columns, tally.blanks, tally.unseen, strict=True
+            model.columns, tally.blanks, tally.unseen, strict=True
         )
     ]
-    segments = _segments(tree, tally)
+    parts = shares_of_parts(tally)
+    segments, bins = (parts, []) if isinstance(model, Tree) else ([], parts)
     return Drift(
-        tally.size.rows, tree.origin.rows, shifts, columns, segments, checks, notes
+        tally.size.rows,
+        model.origin.rows,
+        shifts,
+        columns,
+        segments,
+        bins,
+        checks,
+        notes,
     )
 
 
-def _survey(
-    tree: Tree,
-    source: Any,
-    label: str | None,
-    given: Weighing,
-    reading: dict[str, Any],
-) -> tuple[Tally, Tally | None, bool]:
-    """Tallies of all rows and of any labelled ones, and whether they have weights."""
-    usual = Weighing(*map(tree.origin.options.get, ("weight", "count")))
-
-    def named(names: list[str]) -> tuple[str | None, Weighing]:
-        """A column that the user names must be there, and one of training's may be."""
-
-        def found(name: str | None) -> str | None:
-            return name if name and has_name(name, names) else None
-
-        return label or found(tree.label), Weighing(
-            given.weight or found(usual.weight), given.count or found(usual.count)
-        )
-
-    possible = Weighing(given.weight or usual.weight, given.count or usual.count)
-    with engine_for(tree, source, reading, label or tree.label, possible) as engine:
-        if engine:
-            label, weighing = named(engine.relation.names)
-            labelled = engine.tally(label, weighing) if label else None
-            return engine.tally(None, weighing), labelled, bool(weighing.names)
-    rows, with_labels = [], []
-    for batch in raw_batches(tree, source, strict=False, **reading):
-        label, weighing = named(batch.names)
-        rows.append(tally_batch(batch, None, weighing))
-        if label:
-            with_labels.append(tally_batch(batch, label, weighing))
-    labelled = Tally.total(with_labels) if with_labels else None
-    has_weights = bool(weighing.names) or batch.block.weights is not None
-    return Tally.total(rows), labelled, has_weights
-
-
-def _segments(tree: Tree, tally: Tally) -> list[dict[str, Any]]:
-    rules, trained = node_rules(tree, brief=True), tree.nodes[0].stats.rows or 1
-    shares = tally.sums.sums() / tally.size.weight
-    return [
-        {
-            "segment": int(tree.node_segments[at]),
-            "answer": tree.prediction(node),
-            "training": node.stats.rows / trained,
-            "now": float(shares[at]),
-            "rule": rules[at],
-        }
-        for at, node in enumerate(tree.nodes)
-        if isinstance(node, Leaf)
-    ]
+def shares_of_parts(tally: Tally) -> list[dict[str, Any]]:
+    """Each segment or bin, with its share of the training rows and of these."""
+    model, reached = tally.model, tally.by_node(tally.sums.sums())
+    found = []
+    for part in parts_of(model):
+        trained = part.stats.rows / (model.nodes[0].stats.rows or 1)
+        now = float(reached[part.tree][part.node] / tally.size.weight)
+        index = psi(Share(trained, model.origin.rows), Share(now, tally.size.rows))
+        found.append(part.names | {"training": trained, "now": now, "psi": index})
+    return found

@@ -7,7 +7,7 @@ table from raising an alarm over a trifle; the second, a small one.
 import math
 from typing import NamedTuple
 
-from treegen.tree.model import Tree
+from treegen.tree.ensemble import Model
 
 # Cohen's small effect, such as from 50% to 60%.
 FAR = 0.2
@@ -20,12 +20,12 @@ class Share(NamedTuple):
     rows: float
 
 
-def evidence_of_shift(tree: Tree, before: Share, now: Share) -> float:
+def evidence_of_shift(model: Model, before: Share, now: Share) -> float:
     """The evidence that a share has moved, or 0 if there is too little."""
     if effect(before.value, now.value) < FAR:
         return 0.0
     found = evidence(before, now)
-    return found if found > enough_evidence(tree) else 0.0
+    return found if found > enough_evidence(model) else 0.0
 
 
 def effect(first: float, second: float) -> float:
@@ -46,10 +46,18 @@ def evidence(first: Share, second: Share) -> float:
     )
 
 
-def enough_evidence(tree: Tree) -> float:
+def enough_evidence(model: Model) -> float:
     """The evidence that any of a table's tests reaches by chance only once in 100.
 
     In one test, chance gives evidence of x with a probability below e to the -x.
     """
-    n_tests = len(tree.nodes) + len(tree.columns) + len(tree.classes)
+    n_tests = len(model.nodes) + len(model.columns) + len(model.classes)
     return math.log(n_tests / _CHANCE)
+
+
+def psi(before: Share, now: Share) -> float:
+    """A share's term of the population stability index."""
+    most = max(before.value, now.value)
+    # No rows would make it infinite, so they count as half a row.
+    old, new = (share or min(0.5 / max(rows, 1), most) for share, rows in (before, now))
+    return (new - old) * math.log(new / old) if most else 0.0

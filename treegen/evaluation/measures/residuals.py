@@ -96,3 +96,16 @@ class Residuals:
 
     def _mean(self, by_group: Floats) -> float:
         return float(np.average(by_group, weights=self.weights))
+
+
+def correlation(
+    answers: Floats, means: Floats, variances: Floats, weights: Floats
+) -> float | None:
+    """Over rows, from each group's answer and the moments of its labels."""
+    if not np.ptp(answers):
+        return None
+    (own, shared), (_, between) = np.cov(answers, means, aweights=weights, ddof=0)
+    spread = math.sqrt(own) * math.sqrt(
+        between + np.average(variances, weights=weights)
+    )
+    return float(shared / spread) if spread else None

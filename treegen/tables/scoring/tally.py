@@ -15,6 +15,7 @@ from treegen.columns.arrays import Array, Floats, is_missing
 from treegen.columns.cells import UNSEEN
 from treegen.tables.weighing import RowWeights, SampleSize
 from treegen.tree.ensemble import Model
+from treegen.tree.nodes import Leaf
 from treegen.tree.outputs import Answers
 from treegen.tree.per_class import Entries
 from treegen.tree.predictor import Label
@@ -35,6 +36,8 @@ class Tally:
     # unseen value, in each of the model's columns.
     blanks: Floats = field(default_factory=lambda: np.empty(0))
     unseen: Floats = field(default_factory=lambda: np.empty(0))
+    # For `by_node` on a scorecard: by block and group, the node of the group's bin.
+    bins: Array | None = None
 
     @classmethod
     def of_rows(
@@ -128,6 +131,18 @@ class Tally:
             np.sum([part.blanks for part in parts], axis=0),
             np.sum([part.unseen for part in parts], axis=0),
         )
+
+    def by_node(self, amounts: Floats) -> list[Floats]:
+        """For each of the model's trees: the groups' `amounts` that reach each node."""
+        ends = [np.arange(len(amounts))] if self.bins is None else self.bins
+        found = []
+        for tree, own in zip(self.model.trees, ends, strict=True):
+            sums = np.bincount(own, amounts, len(tree.nodes)).astype(np.float64)
+            for at, node in reversed(list(enumerate(tree.nodes))):
+                if not isinstance(node, Leaf):
+                    sums[at] += sums[list(node.children)].sum()
+            found.append(sums)
+        return found
 
     @property
     def baseline_counts(self) -> Floats:
