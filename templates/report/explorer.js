@@ -1,9 +1,10 @@
-// The tree as a list that folds. The selected node is always listed.
+// The tree as a list that folds. Folding hides the selection, and never moves it.
 
 const OPEN_AT_FIRST = 40, LONG_LIST = 500;
 // `kept` is what a search lets through, and `lit` is the path of the form's row.
 let listed = [], open = new Set(), kept = null, matches = new Set(), lit = new Set();
-let selected = root, printing = false, scrolling = 0;
+// `cursor` is where the keys start from: the selection, or the fold that hides it.
+let selected = root, cursor = root, printing = false, scrolling = 0;
 
 function list() {
   const wanted = new Set([...pathTo(selected), ...lit]);
@@ -24,7 +25,9 @@ function list() {
     if (!line.isConnected) listed.at(-1).line.after(line);
     listed.push(node);
   }
-  byId("tree").setAttribute("aria-activedescendant", selected.line.id);
+  cursor = pathTo(selected).find((node) => node.listed);
+  for (const node of listed) node.line.classList.toggle("cursor", node === cursor);
+  byId("tree").setAttribute("aria-activedescendant", cursor.line.id);
   byId("tree").classList.toggle("long", listed.length > LONG_LIST);
 }
 
@@ -62,8 +65,7 @@ function lineFor(node) {
 function fold(node, folded) {
   if (folded) open.delete(node);
   else open.add(node);
-  if (folded && pathTo(selected).includes(node)) select(node);
-  else list();
+  list();
 }
 
 function reveal(node) {
@@ -110,15 +112,15 @@ function topLevels() {
 byId("expand").onclick = () => openOnly(nodes);
 byId("collapse").onclick = () => openOnly([]);
 byId("tree").onkeydown = (event) => {
-  const at = listed.indexOf(selected), isOpen = selected.children && open.has(selected);
+  const at = listed.indexOf(cursor), isOpen = cursor.children && open.has(cursor);
   const next = {
     ArrowDown: listed[at + 1], ArrowUp: listed[at - 1], Home: listed[0], End: listed.at(-1),
-    ArrowRight: selected, ArrowLeft: isOpen ? selected : selected.parent,
+    ArrowRight: cursor, ArrowLeft: isOpen ? cursor : cursor.parent,
   }[event.key];
   if (!next) return;
   event.preventDefault();
-  if (/Left|Right/.test(event.key)) fold(selected, event.key === "ArrowLeft");
-  select(next);
+  if (next === cursor && /Left|Right/.test(event.key)) fold(cursor, event.key === "ArrowLeft");
+  else select(next);
   bringIntoView(next);
 };
 

@@ -45,7 +45,9 @@ def table_for(runner):
 
 def short_names(runner):
     """Some targets limit the length and the characters of a name."""
-    limits = runner.spec.dialect in ("mysql", "clickhouse") or runner.spec.target == "excel"
+    limits = (
+        runner.spec.dialect in ("mysql", "clickhouse") or runner.spec.target == "excel"
+    )
     return {LONG.strip(): "months", HOME: "home"} if limits else {}
 
 

@@ -233,3 +233,69 @@ def test_mistakes(tree):
             treegen.drift(tree, table, **options)
     with pytest.raises(treegen.TreegenError, match="a tree or its file"):
         treegen.drift(rows, tree)
+
+
+def card(rows, **options):
+    return treegen.train(rows, algorithm="scorecard", effort="fast", **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"unseen": "abstain"}, {"points": "600:50:20"}]
+)
+def test_a_scorecard_raises_no_false_alarm_and_names_the_column_at_fault(options):
+    model = card(customers(3000, 0), **options)
+    for seed, size in enumerate([1, 3, 30, 1000] * 4 + [50_000], 1):
+        assert treegen.drift(model, customers(size, seed)).shifts == []
+    rows = customers(1000, 1)
+    for column, kind, cells in [
+        ("tenure", "blanks", None),
+        ("tenure", "split", rows.tenure * 30),
+        ("spent", "split", rows.spent / 100),
+        ("plan", "unseen", rows.plan.mask(rows.index % 10 == 0, "d")),
+    ]:
+        found = treegen.drift(model, rows.assign(**{column: cells}))
+        assert [(shift.column, shift.kind) for shift in found.shifts] == [
+            (column, kind)
+        ]
+
+
+def test_the_shares_of_a_scorecard_s_bins(tmp_path):
+    old, rows = loans(6000, 0), loans(2000, 1)
+    rows["a"] += 0.5
+    treegen.save(card(old, interactions=False), tmp_path / "card.json")
+    result = run("drift", tmp_path / "card.json", "-", "--json", stdin=rows.to_csv())
+    found = json.loads(result.stdout)
+    assert (result.exit_code, found["at_fault"]) == (1, ["a"])
+    assert len(found["bins"]) > 4
+    for each in found["bins"]:
+        before, now = (frame.eval(each["bin"]).mean() for frame in (old, rows))
+        expected = before, now, (now - before) * np.log(now / before)
+        assert (each["training"], each["now"], each["psi"]) == approx(expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}])
+def test_a_scorecard_whose_rate_or_ranking_decays(options):
+    model, rows = card(loans(6000, 0), **options), loans(6000, 1)
+    assert faults(model, rows) == {}
+    assert list(faults(model, rows.assign(y=rows.y[::-1].to_numpy()))) == ["auc"]
+    assert list(faults(model, loans(6000, 1, odds=2.5))) == ["rate"]
+    figures = treegen.drift(model, loans(50_000, 2)).as_dict()
+    assert figures["predicted_auc"] == approx(figures["auc"], abs=0.04)
+
+
+@pytest.mark.parametrize("link", [None, "log"])
+def test_a_scorecard_of_numbers_whose_level_or_ranking_decays(link):
+    old, rows = (
+        frame.assign(y=frame.y + 200) for frame in (prices(3000, 0), prices(3000, 1))
+    )
+    model = card(old, link=link)
+    assert faults(model, rows) == {}
+    assert list(faults(model, rows.assign(y=rows.y * 1.1))) == ["mean"]
+    assert "correlation" in faults(model, rows.assign(y=rows.y[::-1].to_numpy()))
+    if link is None:
+        trained = np.sqrt(np.mean((model.predict(old) - old.y) ** 2))
+        found = treegen.drift(model, rows).as_dict()
+        assert found["predicted_rmse"] == approx(trained, rel=0.02)
+        assert "rmse" in faults(
+            model, rows.assign(y=rows.y + 150 * (-1) ** np.arange(3000))
+        )

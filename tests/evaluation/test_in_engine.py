@@ -11,6 +11,7 @@ import treegen
 from tests.tables.databases.samples import REGIONS, orders
 from tests.trees import number_leaf, tree_of
 from treegen.columns.schema import Column, Kind
+from treegen.evaluation.validation.show import show
 from treegen.tables.databases.relation import Relation
 from treegen.tree.draft import Draft
 
@@ -122,3 +123,17 @@ def test_the_engine_takes_a_count_for_that_many_rows(put, engine):
     place = put(engine, table.append_column("n", [counts]))
     found = treegen.evaluate(tree, place.source, count="n", **place.options)
     assert found.as_dict() == close(treegen.evaluate(tree, repeated).as_dict())
+
+
+@pytest.mark.parametrize("algorithm", ["compact", "scorecard"])
+def test_drift_and_validation_are_the_same_from_a_database(put, engine, algorithm):
+    model = treegen.train(orders(2000), algorithm=algorithm, effort="fast")
+    table = orders(600, seed=1)
+    table = table.set_column(1, "Net amount", pc.multiply(table["Net amount"], 3))
+    place, expected = put(engine, table), treegen.drift(model, table).as_dict()
+    assert expected["at_fault"] == ["Net amount"]
+    assert treegen.drift(model, place.source, **place.options).as_dict() == close(
+        expected
+    )
+    found = show(model, format="csv", test=place.source, **place.options)
+    assert found == show(model, format="csv", test=table)

@@ -67,3 +67,27 @@ def test_every_training_row_is_earlier_than_every_test_row(seed):
         assert set(training) == set(np.flatnonzero(keys < keys[tested].min()))
     used = [*splits[0][0], *(row for _, tested in splits for row in tested)]
     assert sorted(used) == np.flatnonzero(~np.isnan(keys)).tolist()
+
+
+def test_each_period_has_its_own_figures(turning):
+    found = treegen.evaluate(
+        turning, order_by="id", ignore="on", folds=4, effort="fast"
+    )
+    periods = pd.DataFrame(found.as_dict()["periods"])
+    assert periods.start.tolist() == ["100", "200", "300", "400"]
+    assert periods.train_rows.tolist() == [100, 200, 300, 400]
+    assert periods.accuracy.tolist() == periods.auc.tolist() == [1, 1, 1, 0]
+    rates = (turning.y == found.positive).groupby(turning.id // 100).mean()
+    assert periods.observed.tolist() == pytest.approx(rates[1:].tolist())
+    assert "Period from" in repr(found)
+
+
+def test_a_period_in_which_every_row_is_unanswered_has_no_error():
+    kinds = ["a", "b"] * 100 + ["c"] * 100
+    rows = pd.DataFrame({"t": range(300), "kind": kinds, "y": [1.5, 9.5] * 150})
+    options = {"ignore": "t", "unseen": "abstain", "task": "regression"}
+    found = treegen.evaluate(rows, order_by="t", folds=2, effort="fast", **options)
+    assert [period["rmse"] for period in found.periods] == [
+        pytest.approx(0, abs=0.2),
+        None,
+    ]

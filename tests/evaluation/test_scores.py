@@ -14,6 +14,7 @@ from sklearn.calibration import calibration_curve
 import treegen
 from tests.support import run
 from tests.trees import COLUMNS, mixed_leaf, random_rows, random_tree, tree_of
+from tests.views.samples import card_for, loans, prices
 from treegen.tree.draft import Draft
 
 approx = pytest.approx
@@ -69,6 +70,11 @@ def test_two_classes(seed, unseen):
     given = rows.label == found.positive, rows[found.positive]
     weighted = {"sample_weight": rows.weight}
     assert found.auc == approx(metrics.roc_auc_score(*given, **weighted))
+    false, true, _ = metrics.roc_curve(*given, **weighted)
+    assert found.ks == approx(np.abs(true - false).max())
+    assert found.average_precision == approx(
+        metrics.average_precision_score(*given, **weighted)
+    )
     assert found.brier == approx(metrics.brier_score_loss(*given, **weighted))
     assert found.log_loss == approx(metrics.log_loss(*given, **weighted))
     if not seed % 2:
@@ -104,6 +110,27 @@ def test_lift_is_that_of_rows_that_carry_the_rate_of_their_ties(seed):
     assert ours.captured.tolist() == approx(rates.cumsum() / rates.sum())
     shares = ranked[found.positive].to_numpy().reshape(10, 15)
     assert ours.predicted.tolist() == approx(shares.mean(axis=1))
+
+
+def test_the_lift_of_a_rare_class_starts_at_the_top_1_percent():
+    card, rows = card_for(loans), loans(2000, 1)
+    rows["risk"], hits = card.predict_proba(rows)[:, 0], rows.y == "bad"
+    rates = hits.groupby(rows.risk).transform("mean")[rows.risk.argsort()[::-1]]
+    found = treegen.evaluate(card, rows)
+    for top, size in zip(found.top, (20, 40, 100), strict=True):
+        own = rates.iloc[:size]
+        assert (top.rows, top.lift) == approx((size, own.mean() / hits.mean()))
+        assert top.captured == approx(own.sum() / hits.sum())
+    assert treegen.evaluate(card, rows, positive="good").top == []
+
+
+def test_the_calibration_of_numbers():
+    card, rows = card_for(prices), prices(2000, 1)
+    given = pd.Series(card.predict(rows)).sort_values(ascending=False)
+    means = rows.y.groupby(given).transform("mean")[given.index]
+    found = pd.DataFrame(treegen.evaluate(card, rows).as_dict()["calibration"])
+    for name, values in (("predicted", given), ("observed", means)):
+        assert found[name].tolist() == approx(values.to_numpy().reshape(10, -1).mean(1))
 
 
 def test_folds_are_ranked_apart():

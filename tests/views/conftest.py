@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.support import unavailable
+from treegen.evaluation.validation.show import show
 
 _OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -36,3 +37,13 @@ def tab(browser):
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    def open_report(model, **options):
+        show(model, tmp_path / "report.html", **options)
+        tab.goto((tmp_path / "report.html").as_uri())
+        return tab
+
+    return open_report

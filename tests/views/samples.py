@@ -1,7 +1,12 @@
-"""Trees that are hard to show."""
+"""Trees that are hard to show, and tables for scorecards."""
 
 import random
+from functools import cache
 
+import numpy as np
+import pandas as pd
+
+import treegen
 from tests.trees import leaf, tree_of
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
@@ -62,3 +67,42 @@ def deep_tree(depth):
     for at in range(depth):
         root = Draft(column=0, threshold=float(at), children=[root, leaf(1 - at % 2)])
     return tree_of(root)
+
+
+def loans(n_rows, seed):
+    """Income and job also act together. A fifth of the rows are bad."""
+    rng = np.random.default_rng(seed)
+    income, age = rng.integers(10, 200, n_rows), rng.integers(18, 80, n_rows)
+    job = rng.choice(["fixed", "own", "none"], n_rows)
+    score = -1 - income / 80 + (job == "none") + 2.5 * (job == "own") * (age < 35)
+    frame = pd.DataFrame({"income": income, "age": age, "job": job})
+    frame["income"] = frame.income.mask(rng.random(n_rows) < 0.05)
+    is_bad = rng.random(n_rows) < 1 / (1 + np.exp(-score))
+    return frame.assign(y=np.where(is_bad, "bad", "good"))
+
+
+def prices(n_rows, seed):
+    frame, rng = loans(n_rows, seed), np.random.default_rng(seed + 1)
+    mean = (500 + 40 * frame.age) * np.where(frame.job == "own", 1.5, 1)
+    return frame.assign(y=(mean * rng.lognormal(0, 0.15, n_rows)).round())
+
+
+@cache
+def card_for(table, **options):
+    return treegen.train(
+        table(4000, 0), algorithm="scorecard", effort="fast", **options
+    )
+
+
+def as_rows(frame):
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def awkward_card():
+    """Awkward texts are its columns, categories and classes."""
+    rng = np.random.default_rng(0)
+    texts = [text for text in AWKWARD if text.strip() and "\0" not in text]
+    codes = rng.integers(len(texts), size=(4, 3000))
+    table = {texts[at]: np.take(texts, own) for at, own in enumerate(codes)}
+    table["y"] = np.take(texts, (codes % 3).sum(axis=0) > 5)
+    return treegen.train(table, algorithm="scorecard", effort="fast")

@@ -1,61 +1,20 @@
 """The HTML report, in a real browser."""
 
 import math
-from datetime import datetime
 
+import pandas as pd
 import pytest
 
 import treegen
-from tests.support import DATA
-from tests.trees import leaf, mixed_leaf, random_rows, random_tree, tree_of
+from tests.support import DATA, shared
+from tests.trees import leaf, mixed_leaf, number_leaf, random_rows, random_tree, tree_of
+from tests.views.forms import assert_agrees, enter, table_of
 from tests.views.samples import AWKWARD, awkward_tree, deep_tree, large_tree
-from treegen.columns.cells import spell
-from treegen.columns.schema import Column, Kind
+from treegen.columns.schema import Column, Kind, NumberFormat
+from treegen.tree.answers import ClassAnswer, NumberAnswer
 from treegen.tree.draft import Draft
-from treegen.tree.simplify import simplify
+from treegen.tree.statistics import ClassCounts, Moments
 from treegen.views.outline import printable
-
-# Enters each row, and returns the node at which the lit path ends with the answer.
-ENTER = """rows => rows.map(row => {
-  const form = document.getElementById("row");
-  form.querySelectorAll("input, select").forEach((field, at) => {
-    const texts = [...field.children].map(option => option.textContent);
-    if (field.options) field.selectedIndex = texts.indexOf(row[at]);
-    else field.value = row[at];
-  });
-  form.dispatchEvent(new Event("input"));
-  const end = [...document.querySelectorAll(".node.lit")].at(-1);
-  const answer = document.querySelector("#answer .class");
-  return [Number(end.id.slice(5)), answer?.textContent];
-})"""
-
-
-@pytest.fixture
-def visit(tab, tmp_path):
-    def open_report(tree, **options):
-        treegen.show(tree, tmp_path / "report.html", **options)
-        tab.goto((tmp_path / "report.html").as_uri())
-        return tab
-
-    return open_report
-
-
-def typed(column, value):
-    if column.kind.is_ordered:
-        if isinstance(value, datetime):
-            return value.date().isoformat()
-        return "" if value is None else repr(max(min(value, 1e308), -1e308))
-    if value is None:
-        return "(missing)"
-    return printable(value) if spell(value) in column.values else "(a new value)"
-
-
-def assert_agrees(page, tree, rows):
-    shown = simplify(tree)
-    entries = [[typed(c, row[c.name]) for c in shown.columns] for row in rows]
-    answers = [None if a is None else printable(a) for a in tree.predict(rows).tolist()]
-    expected = zip(shown.apply(rows).tolist(), answers, strict=True)
-    assert page.evaluate(ENTER, entries) == [list(pair) for pair in expected]
 
 
 @pytest.mark.parametrize("unseen", ["fallback", "abstain"])
@@ -130,7 +89,7 @@ def test_a_large_tree(visit, n_leaves):
     assert page.locator(".node").count() <= 40
     page.click("#expand")
     page.press("#tree", "End")
-    last = page.locator(f"#node-{len(simplify(tree).nodes) - 1}")
+    last = page.locator(f"#node-{len(tree.nodes) - 1}")
     assert last.bounding_box()["y"] < 900
     rows = [
         {c.name: 100.0 * (at * k % 11) for k, c in enumerate(tree.columns)}
@@ -160,8 +119,12 @@ def test_the_selection_and_the_lit_path_outlast_folding_and_searching(visit):
     ):
         act()
         assert (selection(page), page.locator(".node.lit").count()) == ("node-7", 3)
+    for fold in ("#node-5 .toggle", "#node-0 .toggle"):
+        page.click(fold)
+        assert "Humidity = Normal" in page.inner_text("#detail")
+        page.click(fold)
+        assert selection(page) == "node-7"
     page.click("#node-5 .toggle")
-    assert selection(page) == "node-5"
     page.press("#tree", "ArrowUp")
     assert selection(page) == "node-2"
 
@@ -192,7 +155,7 @@ def test_the_answer_of_the_form(visit):
     root = Draft(column=0, threshold=8.0, children=[leaf(0), inner])
     page = visit(tree_of(root, columns, unseen="abstain"))
     x = page.get_by_label("x", exact=True)
-    page.get_by_label("kind").select_option(label="(a new value)")
+    page.get_by_label("kind").select_option(label="(an unseen value)")
     x.fill("1,500")
     assert page.inner_text("#answer").endswith("Write 1500 or 1.500.")
     x.fill("75")
@@ -235,7 +198,7 @@ def test_paper_gets_every_node_and_all_the_code(visit):
     page.evaluate("""() => addEventListener("beforeprint", () => {
       window.printed = document.querySelectorAll(".node").length })""")
     page.pdf()
-    assert page.evaluate("printed") == len(simplify(tree).nodes)
+    assert page.evaluate("printed") == len(tree.nodes)
     assert page.locator(".node").count() <= 40
     page.emulate_media(media="print")
     scrolls = "parts => parts.filter(p => p.scrollHeight > p.clientHeight + 1).length"
@@ -248,9 +211,134 @@ def test_the_page_says_what_the_tree_does_and_where_the_risk_is(visit):
     page = visit(tree, proba=True)
     assert page.inner_text("#purpose") == "Predicts label (no or yes) from x."
     assert page.inner_text("#fit b") == (
-        "Training accuracy: 90.0%, against 86.0% for always answering no."
+        "Training accuracy: 90.00%, against 86.00% for always answering no."
     )
-    assert page.locator("#risks tbody tr").first.locator("td").all_inner_texts() == [
-        *("2", "x > 5", "20", "60.0%", "4.29", "86%")
-    ]
+    assert table_of(page, "#ledger")[0] == {
+        "Segment": "2",
+        "Rule": "x > 5",
+        "Answer": "yes",
+        "Predicted": "60.0%",
+        "Training rows": "20",
+        "Observed": "60.0% (38.7% to 78.1%)",
+        "Lift": "4.29",
+        "Captured": "85.7%",
+    }
     assert "proba_yes" in page.text_content("#sql pre")
+
+
+def test_every_part_of_the_page_shows_the_same_tree(visit):
+    table = shared("data/wild/telco-churn.csv")
+    tree = treegen.train(table, effort="fast")
+    assert tree.for_labels.n_leaves < tree.n_leaves
+    page = visit(tree)
+    page.click("#expand")
+    listed = {row["Segment"]: row["Predicted"] for row in table_of(page, "#ledger")}
+    assert page.locator(".node .class").count() == len(listed) == tree.n_leaves
+    assert page.locator("#row label").count() == len(tree.columns)
+    assert page.locator("#importance tr").count() == len(tree.columns)
+    assert page.text_content("#python pre") == treegen.generate(tree, proba=True)
+    rows = pd.read_csv(table, dtype=str)[:40].to_dict("records")
+    segments, risks = tree.node_segments[tree.apply(rows)], tree.predict_proba(rows)
+    for found, at, risk in zip(enter(page, tree, rows), segments, risks, strict=True):
+        assert listed[str(at)] == f"{risk[1]:.1%}"
+        assert f"segment {at}, " in found["said"]
+        assert f"probability of Yes {risk[1]:.1%}" in found["said"]
+
+
+def test_segments_are_ranked_by_their_estimate_and_two_figures_are_explained(visit):
+    few = Draft(ClassAnswer(1, (0.45, 0.55)), ClassCounts((0.0, 9.0)))
+    inner = Draft(column=0, threshold=9.0, children=[few, mixed_leaf((30.0, 70.0), 1)])
+    root = Draft(
+        column=0, threshold=5.0, children=[mixed_leaf((900.0, 50.0), 0), inner]
+    )
+    rows = table_of(visit(tree_of(root)), "#ledger")
+    assert [row["Segment"] for row in rows] == ["3", "2", "1"]
+    assert rows[1]["Observed"] == "100.0% (70.1% to 100.0%)"
+
+    shrunk = Draft(NumberAnswer((223.8,)), Moments(30.0, 227.9, 2900.0))
+    root = Draft(column=0, threshold=5.0, children=[number_leaf(1.0, 9.0, 1.0), shrunk])
+    page = visit(tree_of(root, classes=()))
+    first = table_of(page, "#ledger")[0]
+    assert (first["Predicted"], first["Observed"]) == (
+        "223.8",
+        "227.9 (207.4 to 248.4)",
+    )
+    assert "so the estimate can differ" in page.inner_text("#ledger")
+
+
+EUROS = NumberFormat(",", ".", (("€", ""), ("(", "-"), (")", "")))
+
+
+@pytest.mark.parametrize(
+    ("form", "cut", "texts", "advice"),
+    [
+        (
+            NumberFormat(time=True),
+            37799.0,
+            ["10:30", "10:29:59", "9:15 pm", "12:05AM", "n/a"],
+            {"10": "Write it as 10:30."},
+        ),
+        (
+            NumberFormat(percent=True),
+            0.413,
+            ["41.3%", "41.31 %", "20%", "0.5", "150%"],
+            {"20": "Write 20%."},
+        ),
+        (
+            EUROS,
+            3400.0,
+            ["3.500,00", "3.500", "3,500", "3.400 €", "3400,01", "(9.000,5)"],
+            {"3,5,0": "such as 1.234,5."},
+        ),
+        (NumberFormat(","), 100.0, ["3,500", "100,5"], {"3.500": "3500 or 3,500."}),
+        (NumberFormat(".", ","), 100.0, ["1,500", "1.500"], {"$5": "such as 1,234.5."}),
+        (NumberFormat(limits=True), 5.0, ["<5", "> 5", ">=5", "≤5", "6"], {}),
+    ],
+)
+def test_the_form_reads_a_number_as_its_column_writes_it(
+    visit, form, cut, texts, advice
+):
+    root = Draft(column=0, threshold=cut, children=[leaf(0), leaf(1)])
+    tree = tree_of(root, [Column("x", Kind.NUMBER, number_format=form)])
+    page = visit(tree)
+    assert_agrees(page, tree, [{"x": text} for text in texts])
+    for text, words in advice.items():
+        (found,) = enter(page, tree, [{"x": text}])
+        assert found["answer"] is None
+        assert found["said"].endswith(words)
+
+
+def test_paper_gets_the_row_and_its_answer(visit):
+    page = visit(large_tree(300, n_columns=60))
+    page.emulate_media(media="print")
+    assert not page.locator("#trial").is_visible()
+    page.emulate_media(media="screen")
+    page.locator("#row input").last.fill("3")
+    page.emulate_media(media="print")
+    assert page.locator("#answer .class").is_visible()
+    hidden = "part => part.scrollHeight - part.clientHeight"
+    assert [page.locator(x).evaluate(hidden) for x in ("#row", "#trial")] == [0, 0]
+
+
+@pytest.mark.parametrize("width", [375, 1400])
+def test_nothing_covers_the_field_that_has_the_focus(visit, width):
+    page = visit(large_tree(300, n_columns=40))
+    page.set_viewport_size({"width": width, "height": 700})
+    page.locator("#row input").last.fill("3")
+    is_on_top = """() => {
+      const field = document.activeElement, box = field.getBoundingClientRect();
+      return document.elementFromPoint(box.x + 9, box.y + box.height / 2) === field;
+    }"""
+    for _ in range(page.locator("#row input").count() - 1):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(is_on_top)
+
+
+def test_a_phone_shows_a_legend_of_26_classes(visit):
+    page = visit(large_tree(100, n_classes=26))
+    page.set_viewport_size({"width": 375, "height": 700})
+    legend, last = (
+        page.locator(x).last.bounding_box() for x in ("#legend", "#legend li")
+    )
+    assert page.locator("#legend li").count() == 26
+    assert last["y"] + last["height"] <= legend["y"] + legend["height"] + 1

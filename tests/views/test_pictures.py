@@ -8,8 +8,16 @@ from PIL import Image
 
 import treegen
 from tests.support import DATA, run
-from tests.trees import leaf, random_tree, tree_of
-from tests.views.samples import AWKWARD, awkward_tree, deep_tree, large_tree
+from tests.trees import leaf, mixed_leaf, random_tree, tree_of
+from tests.views.samples import (
+    AWKWARD,
+    awkward_card,
+    awkward_tree,
+    card_for,
+    deep_tree,
+    large_tree,
+    loans,
+)
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
 from treegen.views.placement import spread
@@ -52,6 +60,8 @@ def test_no_two_nodes_of_a_level_overlap():
         lambda: large_tree(220),
         awkward_tree,
         many_categories,
+        lambda: card_for(loans),
+        awkward_card,
     ],
 )
 def test_a_browser_finds_no_text_overlapping_or_cut_off(tab, make):
@@ -115,3 +125,18 @@ def test_a_notebook_gets_the_top_of_a_large_tree():
     assert len(shown) < 200
     assert any(text.endswith("leaves below") for text in shown)
     assert "yes" in texts(deep_tree(3)._repr_svg_())
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_leaves_with_one_label_are_coloured_by_the_risk_of_a_rare_class(rare):
+    def risky(percent, rows):
+        counts = [rows * percent / 100, rows * (1 - percent / 100)]
+        return mixed_leaf(counts[:: 1 - 2 * rare], 1 - rare)
+
+    inner = Draft(column=0, threshold=2.0, children=[risky(15, 100), risky(40, 100)])
+    tree = tree_of(Draft(column=0, threshold=1.0, children=[risky(4, 300), inner]))
+    svg = ElementTree.fromstring(treegen.show(tree, format="svg", proba=True))
+    cards = [box.get("stroke") for box in svg.findall(".//{*}rect[@rx='7']")]
+    low, average, high = (bytes.fromhex(cards[at][1:]) for at in (1, 3, 4))
+    redness = [colour[0] - colour[2] for colour in (low, average, high)]
+    assert redness[0] < -80 < redness[1] < 80 < redness[2]

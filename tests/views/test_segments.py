@@ -24,12 +24,12 @@ def test_a_rare_class_has_its_rate_and_lift_in_every_segment():
     leaves = [mixed_leaf((78.0, 2.0), 0), mixed_leaf((12.0, 8.0), 0)]
     tree = tree_of(Draft(column=0, threshold=5.0, children=leaves))
     assert treegen.show(tree, format="csv").splitlines() == [
-        "segment,rule,rows,share,answer,rate,lift,probability,of",
-        "1,x <= 5,80,0.8,no,0.025,0.25,0.025,yes",
-        "2,x > 5,20,0.2,no,0.4,4,0.4,yes",
+        "segment,rule,rows,share,answer,rate,lift,probability,of,low,high",
+        "1,x <= 5,80,0.8,no,0.025,0.25,0.025,yes,0.00688289,0.0866443",
+        "2,x > 5,20,0.2,no,0.4,4,0.4,yes,0.218807,0.613418",
     ]
     assert [cell.value for cell in sheet_of(tree)[3]] == pytest.approx(
-        [2, "x > 5", 20, 0.2, "no", 0.4, 4, 0.4, "yes"]
+        [2, "x > 5", 20, 0.2, "no", 0.4, 4, 0.4, "yes", 0.2188065, 0.6134185]
     )
 
 

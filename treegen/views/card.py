@@ -1,139 +1,156 @@
-"""A scorecard as a table, with a line for each bin."""
+"""What every view says about a scorecard, and the card as text."""
 
-import csv
-import io
 import math
-from typing import Any
+import textwrap
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from treegen.columns.cells import spell
-from treegen.tables.scoring.csv_cells import as_text
 from treegen.tree.links import Link
-from treegen.tree.model import Tree
-from treegen.tree.nodes import Leaf
-from treegen.tree.regions import Region, regions
-from treegen.tree.rules import condition
 from treegen.tree.scorecard import Scorecard
-from treegen.tree.simplify import simplify
-from treegen.tree.statistics import Stats, as_counts, as_moments
-from treegen.tree.support import rarest
+from treegen.views.classes import positive_class
+from treegen.views.colours import HIGH, LOW
+from treegen.views.grid import Grid
 from treegen.views.outline import printable
-from treegen.wording import aligned, amount, percent, rounded
+from treegen.views.parts import as_level, parts_of
+from treegen.views.records import records
+from treegen.wording import amount, counted, rounded
 
-_UNSEEN = """\
-A new category, or a blank in a column that had none, gets the bin whose points are
-nearest to the average. In a block of several columns, it goes the way of most rows.
-Where rare categories share a bin, a new one joins them.
-"""
+_NOTE_WIDTH = 88
 
 
-def card_lines(card: Scorecard) -> list[dict[str, Any]]:
-    """The base score, and then each bin, the most important block first.
+class Step(NamedTuple):
+    """A bin as it is shown."""
 
-    `observed` is the mean label of a bin's training rows, or their rate of the positive
-    class.
-    """
-    whole = card.trees[0].training
-    lines = [_line(card, "(base)", "always", card.start[0], whole)]
-    for tree in map(simplify, card.trees if card.n_tests else ()):
-        name = " and ".join(column.name for column in tree.columns)
-        bins = [
-            _line(
-                card,
-                name,
-                _rule(tree, region),
-                float(tree.prediction(leaf)),
-                leaf.stats,
-            )
-            for at, region in regions(tree)
-            if isinstance(leaf := tree.nodes[at], Leaf)
-        ]
-        if not any(column.kind.is_ordered for column in tree.columns):
-            bins.sort(key=lambda line: line["points"])
-        lines += bins
-    return lines
+    node: int
+    rule: str
+    points: str
+    rows: str
+    observed: str
+    # Where its points lie on the card's one scale, from 0 to 1.
+    place: float
+    colour: str
 
 
-def card_text(card: Scorecard, title: str) -> str:
-    observed = (
-        f"Rate of {printable(card.classes[_positive(card)])}"
-        if card.classes
-        else "Mean"
-    )
-    is_product = card.link is Link.EXP
-    table = [("Column", "Bin", "Factor" if is_product else "Points", "Rows", observed)]
-    lines, previous = card_lines(card), None
+class Block(NamedTuple):
+    name: str
+    steps: list[Step]
+
+
+class Card(NamedTuple):
+    base: Step
+    # In the order of the model's members.
+    blocks: list[Block]
+    # Where no points lie on the scale.
+    zero: float
+    # The headings of a step's points, and of its observed rate or mean.
+    unit: str
+    observed: str
+
+
+def card_of(model: Scorecard) -> Card:
+    base, *bins = records(model)
+    values = [0.0, *(record["points"] for record in bins)]
+    low, span = min(values), (max(values) - min(values)) or 1.0
     # The base has a digit more than the bins, whose points line up.
-    places = max((_places(line["points"]) for line in lines[1:]), default=0)
-    for line in lines:
-        points = f"{line['points']:,.{max(places, _places(line['points']))}f}"
-        table.append(
-            (
-                printable(line["column"]) if line["column"] != previous else "",
-                line["bin"],
-                rounded(line["factor"], 4) if is_product else points,
-                amount(line["rows"]),
-                percent(line["observed"], 1)
-                if card.classes
-                else rounded(line["observed"], 4),
-            )
+    least, sign = max(map(places_of, values)), _rising(model)
+
+    def step(node: int, record: dict[str, float]) -> Step:
+        points = record["points"]
+        text = f"{points:,.{max(least, places_of(points))}f}"
+        return Step(
+            node,
+            str(record["bin"]),
+            rounded(record["factor"], 4) if model.link is Link.EXP else text,
+            amount(record["rows"]),
+            as_level(model, record["observed"]),
+            (points - low) / span,
+            HIGH if sign * points > 0 else LOW,
         )
-        previous = line["column"]
-    parts = [f"{title}\n"] * bool(title)
-    return "\n".join([*parts, f"{_reading(card)}\n", aligned(table, (0, 1)), _UNSEEN])
+
+    pairs = zip(parts_of(model), bins, strict=True)
+    blocks = [
+        Block(printable(name), [step(part.node, record) for part, record in own])
+        for (_, name), own in groupby(pairs, lambda p: (p[0].tree, p[1]["column"]))
+    ]
+    unit = "Factor" if model.link is Link.EXP else "Points"
+    what = _subject(model) if model.classes else "mean"
+    return Card(step(0, base), blocks, -low / span, unit, f"Observed {what}")
 
 
-def card_csv(card: Scorecard) -> str:
-    lines, text = card_lines(card), io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(lines[0])
-    writer.writerows([as_text(value) for value in line.values()] for line in lines)
-    return text.getvalue()
+def card_text(model: Scorecard, title: str) -> str:
+    card = card_of(model)
+    table = [("Column", "Bin", card.unit, "Rows", card.observed)]
+    for name, steps in (Block("(base)", [card.base]), *card.blocks):
+        table += [
+            (name * (at == 0), step.rule, step.points, step.rows, step.observed)
+            for at, step in enumerate(steps)
+        ]
+    first, last = (
+        textwrap.fill(words, _NOTE_WIDTH) + "\n"
+        for words in (f"A scorecard of {model.size}. {reading(model)}", routes(model))
+    )
+    grid = str(Grid(table, (0, 1)))
+    return "\n".join([*[f"{title}\n"] * bool(title), first, grid, last])
 
 
-def _places(number: float) -> int:
+def card_size(model: Scorecard) -> str:
+    return f"{model.size}, {counted(model.training.rows, 'training row')}"
+
+
+def reading(model: Scorecard) -> str:
+    """How to get from the table to an answer."""
+    label = printable(model.label)
+    if model.link is Link.EXP:
+        return f"{label} is the base times a factor from each block."
+    if not model.classes:
+        return f"{label} is the base plus the points from each block."
+    assert model.cutoff is not None
+    start = "The score is the base plus the points from each block."
+    above, cutoff = printable(model.classes[model.sides[0]]), model.cutoff.value
+    if not model.in_points:
+        return (
+            f"{start} It is the log odds that {label} is {above}, which is the answer "
+            f"above {cutoff:.4g}."
+        )
+    return (
+        f"{start} The odds that {label} is {above} are even at {model.centre:,.1f}, "
+        f"and double with every {math.log(2) / abs(model.slope):.4g} points more. That "
+        f"is the answer from {math.floor(cutoff) + 1:,} up."
+    )
+
+
+def routes(model: Scorecard) -> str:
+    """What becomes of the values that no bin mentions."""
+    nearest = (
+        "gets the bin whose points are nearest to the average. In a block of several "
+        "columns, it goes the way of most rows."
+    )
+    if model.abstains:
+        return (
+            "A row with an unseen category gets no answer. A missing value, in a "
+            f"column that had none, {nearest}"
+        )
+    return (
+        f"An unseen category, or a missing value in a column that had none, {nearest} "
+        "Where rare categories share a bin, an unseen one joins them."
+    )
+
+
+def colour_keys(model: Scorecard) -> list[tuple[str, str]]:
+    what = f"the risk of {_subject(model)}" if model.classes else printable(model.label)
+    return [(LOW, f"lowers {what}"), (HIGH, f"raises {what}")]
+
+
+def places_of(number: float) -> int:
     return len(np.format_float_positional(number).partition(".")[2])
 
 
-def _rule(tree: Tree, region: Region) -> str:
-    """It names blanks where training had some. `_UNSEEN` says the rest."""
-    parts = []
-    for at, allowed in region.items():
-        column = tree.columns[at]
-        named = frozenset(["missing"] if column.blank_share else [])
-        parts.append(condition(column, allowed, named, alone=len(region) == 1))
-    return " and ".join(filter(None, parts))
+def _subject(model: Scorecard) -> str:
+    return printable(model.classes[positive_class(model)])
 
 
-def _line(
-    card: Scorecard, column: str, rule: str, points: float, stats: Stats
-) -> dict[str, Any]:
-    rows, mean = as_moments(stats).rows, as_moments(stats).mean
-    observed = 1 - mean if card.classes and not _positive(card) else mean
-    line: dict[str, Any] = {"column": column, "bin": rule, "points": points}
-    if card.link is Link.EXP:
-        line["factor"] = float(f"{math.exp(points):.6g}")
-    return line | {"rows": rows, "observed": float(f"{observed:.6g}")}
-
-
-def _positive(card: Scorecard) -> int:
-    if card.positive is not None:
-        return card.positive
-    return rarest(list(as_counts(card.training).weights))
-
-
-def _reading(card: Scorecard) -> str:
-    """How to get from the table to an answer."""
-    start, label = f"A scorecard of {card.size}.", printable(card.label)
-    if card.link is Link.EXP:
-        return f"{start} {label} is the base times a factor from each block."
-    if not card.classes:
-        return f"{start} {label} is the base plus the points from each block."
-    assert card.cutoff is not None
-    second = printable(spell(card.classes[1]))
-    return (
-        f"{start} Add the base and the points from each block.\nThe sum is the log "
-        f"odds that {label} is {second}, which is the answer above "
-        f"{card.cutoff.value:.4g}."
-    )
+def _rising(model: Scorecard) -> int:
+    """1 if more points mean more of the positive class, or a higher number, else -1."""
+    return 1 if not model.classes or model.sides[0] == positive_class(model) else -1

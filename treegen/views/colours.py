@@ -1,20 +1,24 @@
-"""The colours of answers: one for each class, or a scale for numbers."""
+"""The colours of answers: one for each class, or a scale for risks or numbers."""
 
 import colorsys
+import math
 
 from treegen.tree.answers import as_class
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf, Node
-from treegen.tree.statistics import ClassCounts
+from treegen.tree.statistics import ClassCounts, as_counts
+from treegen.tree.support import reported_class
 
 _PALETTE = (
     *("#3b7dd8", "#ee8434", "#3aa876", "#d6455d", "#8e6bc9", "#d9b310"),
     *("#2fb1c4", "#e377b8", "#9a6b4f", "#8fb339", "#5a6b8c", "#f2a08d"),
 )
 _GOLDEN_TURN = 0.381966
-# From the lowest prediction to the highest.
-_SCALE = ("#3b7dd8", "#9a8fb0", "#e0592a")
+LOW, HIGH = "#3b7dd8", "#e0592a"
+_SCALE = (LOW, "#a9a5ad", HIGH)
 _SCALE_STEPS = 20
+# The scale of risk ends at so many times the average odds, and so much less.
+_ODDS_AT_THE_ENDS = 6
 
 
 class Colours:
@@ -22,9 +26,24 @@ class Colours:
         self.tree = tree
         numbers = [0.0] if tree.classes else tree.node_predictions[tree.node_is_leaf]
         self.low, self.high = float(min(numbers)), float(max(numbers))
+        # The class by whose risk nodes are coloured, if any.
+        self.rare = reported_class(tree) if len(tree.classes) == 2 else None
+        leaves = [node for node in tree.nodes if isinstance(node, Leaf)]
+        if self.rare is not None:
+            risks = sum(self._risk(leaf) * leaf.stats.rows for leaf in leaves)
+            self.average = risks / tree.training.rows
+
+    def of_class(self, label: int) -> str:
+        if self.rare is None:
+            return class_colour(label)
+        return HIGH if label == self.rare else LOW
 
     def of(self, node: Node) -> str:
-        """A leaf has its answer's colour, and a split that of its rows."""
+        """A leaf has the colour of its answer or risk, and a split that of its rows."""
+        if self.rare is not None:
+            gap = _log_odds(self._risk(node)) - _log_odds(self.average)
+            position = 0.5 + gap / math.log(_ODDS_AT_THE_ENDS) / 2
+            return scale_colour(min(max(position, 0), 1))
         if not isinstance(node.stats, ClassCounts):
             return scale_colour(self._position(node))
         return class_colour(
@@ -39,7 +58,14 @@ class Colours:
         if not isinstance(stats, ClassCounts):
             return [(0.05 + 0.95 * self._position(node), self.of(node))]
         rows = stats.rows
-        return [(w / rows, class_colour(c)) for c, w in stats.present()]
+        return [(w / rows, self.of_class(c)) for c, w in stats.present()]
+
+    def _risk(self, node: Node) -> float:
+        """The probability that a view gives, or else the rate."""
+        assert self.rare is not None
+        if isinstance(node, Leaf) and (shares := as_class(node.answer).probabilities):
+            return shares[self.rare]
+        return as_counts(node.stats).weights[self.rare] / (node.stats.rows or 1)
 
     def _position(self, node: Node) -> float:
         assert not isinstance(node.stats, ClassCounts)
@@ -50,6 +76,10 @@ class Colours:
         )
         span = self.high - self.low
         return min(max((number - self.low) / span, 0.0), 1.0) if span else 0.5
+
+
+def _log_odds(share: float) -> float:
+    return math.log((share + 1e-9) / (1 - share + 1e-9))
 
 
 def class_colour(label: int) -> str:

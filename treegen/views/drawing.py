@@ -5,6 +5,7 @@ card are laid out as one piece, so no text can overlap.
 """
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -26,13 +27,16 @@ from treegen.views.shapes import (
 
 _TITLE, _NOTE = Font(20, bold=True), Font(11, colour=MUTED)
 _HEADING, _COUNTS, _TAG = Font(13, bold=True), Font(10.5, colour=MUTED), Font(11.5)
-_MARGIN, _PADDING, _GAP, _STEM, _BAR, _DOT = 28, 10, 14, 8, 5, 7
+MARGIN, _PADDING, _GAP, _STEM, _BAR, _DOT = 28, 10, 14, 8, 5, 7
 _TEXT_WIDTH, _LEAST_WIDTH = 190, 420
 # A tree that would be wider than this grows to the right, to be scrolled downwards.
 _MOST_WIDTH = 1800
 _CLASSES_IN_LEGEND = 40
 _DOT_FILLS = {"missing": MUTED, "unseen": PAPER}
-_DOT_NOTES = {"unseen": "new categories go here", "missing": "missing values go here"}
+_DOT_NOTES = {
+    "unseen": "unseen categories go here",
+    "missing": "missing values go here",
+}
 
 
 @dataclass
@@ -77,8 +81,15 @@ def draw(tree: Tree, title: str, note: str, depth: int | None) -> Picture:
     width, height = (starts[-1], breadth) if across else (breadth, starts[-1])
 
     picture = Picture(title or f"Decision tree for {printable(tree.label)}")
-    picture.width = max(width, _LEAST_WIDTH) + 2 * _MARGIN
-    top = _draw_heading(picture, tree, title, note, pieces) + 22
+    picture.width = max(width, _LEAST_WIDTH) + 2 * MARGIN
+    keys = [
+        (colour, f"{_cut(meaning)} ({remark})")
+        for colour, meaning, remark in legend(tree, _CLASSES_IN_LEGEND)
+    ]
+    if (rest := len(tree.classes) - _CLASSES_IN_LEGEND) > 0:
+        keys.append((PAPER, f"and {rest:,} more"))
+    used = {dot for piece in pieces for dot in piece.dots}
+    top = draw_heading(picture, [size_of(tree), note], keys, used) + 22
     left = (picture.width - width) / 2
 
     def point(at: int, along: float) -> Point:
@@ -109,7 +120,7 @@ def draw(tree: Tree, title: str, note: str, depth: int | None) -> Picture:
             for child in piece.item.children:
                 join(at, begin, child, turned, starts[level + 1])
     picture.curves.sort(key=lambda curve: -curve.width)
-    picture.height = top + height + _MARGIN
+    picture.height = top + height + MARGIN
     return picture
 
 
@@ -138,7 +149,7 @@ def _draw_card(picture: Picture, piece: _Piece, x: float, y: float) -> None:
     item, (width, height) = piece.item, piece.card
     left, top = x - width / 2, y - height / 2
     colour = item.colour
-    paint = (tint(colour, 0.14), colour) if item.is_leaf else (PAPER, RULE)
+    paint = (tint(colour, 0.25), colour) if item.is_leaf else (PAPER, RULE)
     picture.boxes.append(Box(left, top, width, height, *paint, radius=7))
     top = picture.write(x, top + 5, piece.heading, _HEADING, "middle")
     top = picture.write(x, top, [item.counts], _COUNTS, "middle") + 3
@@ -166,26 +177,26 @@ def _dot(left: float, middle: float, kind: str) -> Box:
     return Box(left, middle - _DOT / 2, _DOT, _DOT, _DOT_FILLS[kind], MUTED, _DOT / 2)
 
 
-def _draw_heading(
-    picture: Picture, tree: Tree, title: str, note: str, pieces: list[_Piece]
+def draw_heading(
+    picture: Picture,
+    notes: list[str],
+    colours: list[tuple[str, str]],
+    used_dots: Container[str] = (),
 ) -> float:
-    """The title and the legend. Returns where they end."""
-    room = min(picture.width, _MOST_WIDTH) - 2 * _MARGIN
-    lines = wrap(picture.title, _TITLE, room)
-    top = picture.write(_MARGIN, _MARGIN - 6, lines, _TITLE)
-    top = picture.write(_MARGIN, top, wrap(size_of(tree), _NOTE, room), _NOTE)
-    if note:
-        top = picture.write(_MARGIN, top, wrap(note, _NOTE, room, math.inf), _NOTE)
-
-    keys: list[tuple[Box, str, Font]] = []
-    for colour, meaning, remark in legend(tree, _CLASSES_IN_LEGEND):
-        name, *cut = wrap(meaning, _TAG, 300)
-        words = f"{name}{'…' * bool(cut)} ({remark})"
-        keys.append((Box(0, -5.5, 11, 11, colour, radius=3), words, _TAG))
-    if (rest := len(tree.classes) - _CLASSES_IN_LEGEND) > 0:
-        keys.append((Box(0, 0, 0, 0, PAPER), f"and {rest:,} more", _NOTE))
-    used = {dot for piece in pieces for dot in piece.dots}
-    dots = [(_dot(2, 0, k), note, _NOTE) for k, note in _DOT_NOTES.items() if k in used]
+    """The title, the notes, and what each colour means. Returns where they end."""
+    room = min(picture.width, _MOST_WIDTH) - 2 * MARGIN
+    top = picture.write(MARGIN, MARGIN - 6, wrap(picture.title, _TITLE, room), _TITLE)
+    for note in notes:
+        top = picture.write(MARGIN, top, wrap(note, _NOTE, room, math.inf), _NOTE)
+    keys = [
+        (
+            Box(0, -5.5, 11, 11, colour, radius=3),
+            wrap(words, _TAG, room - 16, 1)[0],
+            _TAG,
+        )
+        for colour, words in colours
+    ]
+    dots = [(_dot(2, 0, k), x, _NOTE) for k, x in _DOT_NOTES.items() if k in used_dots]
 
     top += 6
     for row in filter(None, (keys, dots)):
@@ -194,12 +205,16 @@ def _draw_heading(
             width = 16 + text_width(words, font)
             if x and x + width > room:
                 x, top = 0, top + 19
-            left = _MARGIN + x
+            left = MARGIN + x
             picture.boxes.append(mark._replace(x=left + mark.x, y=top + 8 + mark.y))
             picture.write(left + 16, top, [words], font)
             x += width + 16
         top += 19
     return top
+
+
+def _cut(name: str) -> str:
+    return wrap(name, _TAG, 300, 1)[0]
 
 
 def _widest(lines: list[str], font: Font) -> float:

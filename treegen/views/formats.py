@@ -1,4 +1,4 @@
-"""The formats in which a tree can be shown."""
+"""The formats in which a model can be shown."""
 
 from pathlib import Path
 
@@ -26,7 +26,7 @@ def choose_format(format: str | None, output: FilePath | None) -> str:
     suffix = Path(output or "").suffix.lower()
     if suffix and suffix not in _BY_SUFFIX:
         raise TreegenError(
-            f"A tree cannot be shown as {suffix}. Name the file .svg, .png, .html, "
+            f"A model cannot be shown as {suffix}. Name the file .svg, .png, .html, "
             f".csv, .xlsx, .txt, .mmd or .dot, or give {option('format')}."
         )
     return _BY_SUFFIX.get(suffix, "text")

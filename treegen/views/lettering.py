@@ -4,6 +4,7 @@ Widths are those of DejaVu Sans, which matplotlib brings. It is a wide face, so 
 also fits where a viewer of an SVG file takes another.
 """
 
+import re
 import unicodedata
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,8 @@ from treegen.views.shapes import Font
 FAMILY = "DejaVu Sans"
 _MOST_LINES = 3
 _MEASURING_SIZE = 100
+# A line may end after a hyphen, but not after a minus sign.
+_PAUSE = re.compile(r"[ _/]|(?<=\w)-")
 
 
 def text_width(text: str, font: Font) -> float:
@@ -32,7 +35,9 @@ def wrap(text: str, font: Font, width: float, most: float = _MOST_LINES) -> list
         if end < len(text) and len(lines) == most - 1:
             return [*lines, text[: end - 1] + "…"]
         if end < len(text):
-            pause = max(text.rfind(mark, 0, end) for mark in " _-/") + 1
+            pause = max(
+                (mark.end() for mark in _PAUSE.finditer(text, 0, end)), default=0
+            )
             end = pause if pause > end / 3 else end
         lines.append(text[:end].rstrip())
         text = text[end:].lstrip()

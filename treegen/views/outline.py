@@ -23,7 +23,7 @@ from treegen.tree.rules import (
 from treegen.tree.simplify import simplify, whole
 from treegen.tree.statistics import Moments
 from treegen.tree.support import Support
-from treegen.views.colours import Colours, class_colour, scale_colour
+from treegen.views.colours import Colours, scale_colour
 from treegen.wording import amount, counted, percent, rounded
 
 _ABSTAINING = "A row gets no answer if a test on its path meets an unseen category."
@@ -86,6 +86,8 @@ class Item:
     children: list[int] = field(default_factory=list)
     # The leaves under a split at which the view stops.
     hidden_leaves: int = 0
+    # What the view calls one of them, and several.
+    nouns: tuple[str, str] = ("leaf", "leaves")
 
     @property
     def is_leaf(self) -> bool:
@@ -97,7 +99,7 @@ class Item:
 
     @property
     def counts(self) -> str:
-        hidden = counted(self.hidden_leaves, "leaf", "leaves")
+        hidden = counted(self.hidden_leaves, *self.nouns)
         rest = f"{hidden} below" if self.hidden_leaves else self.detail
         return ", ".join(filter(None, (counted(self.rows), rest)))
 
@@ -106,7 +108,7 @@ def outline(tree: Tree, depth: int | None = None) -> list[Item]:
     """The nodes that are at most `depth` tests from the root."""
     colours, detail = Colours(tree), leaf_details(tree)
     items: list[Item] = []
-    routes = named_routes(tree)
+    routes, nouns = named_routes(tree), _nouns(tree)
     parents: dict[int, Item] = {}
     for index, region in regions(tree):
         node, parent = tree.nodes[index], parents.pop(index, None)
@@ -116,7 +118,7 @@ def outline(tree: Tree, depth: int | None = None) -> list[Item]:
         else:
             look = colours.of(node), colours.bar(node)
             words = detail(node) if isinstance(node, Leaf) else ""
-            holder = Item(node, _heading(tree, node), *look, words)
+            holder = Item(node, _heading(tree, node), *look, words, nouns=nouns)
             if parent is not None:
                 split = parent.node
                 assert not isinstance(split, Leaf)
@@ -176,9 +178,8 @@ def printable(value: Prediction) -> str:
 def legend(tree: Tree, most: int | None = None) -> list[tuple[str, str, str]]:
     """Colours, each with what it stands for and a note: the `most` frequent classes
     and their rows, or the ends of the scale."""
-    stats = tree.nodes[0].stats
+    stats, scale = tree.nodes[0].stats, Colours(tree)
     if isinstance(stats, Moments):
-        scale = Colours(tree)
         if scale.low == scale.high:
             return []
         ends = (0, scale.low, "lowest"), (1, scale.high, "highest")
@@ -186,14 +187,31 @@ def legend(tree: Tree, most: int | None = None) -> list[tuple[str, str, str]]:
     totals = stats.weights
     frequent = sorted(range(len(totals)), key=lambda label: -totals[label])[:most]
     return [
-        (class_colour(label), printable(tree.classes[label]), amount(totals[label]))
+        (scale.of_class(label), printable(tree.classes[label]), amount(totals[label]))
         for label in sorted(frequent)
     ]
 
 
+def colour_note(tree: Tree) -> str:
+    if (rare := Colours(tree).rare) is None or tree.n_leaves == 1:
+        return ""
+    return (
+        f"Colours show the risk of {printable(tree.classes[rare])}: blue is below the "
+        "average, grey is near it, and red is above."
+    )
+
+
 def size_of(tree: Tree) -> str:
-    rows = counted(tree.nodes[0].stats.rows, "training row")
-    return f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}, {rows}"
+    size = counted(tree.n_leaves, *_nouns(tree))
+    if (merged := tree.for_labels.n_leaves) < tree.n_leaves:
+        size += f" ({counted(merged, 'leaf', 'leaves')} once those that agree merge)"
+    return f"{size}, depth {tree.depth}, {counted(tree.training.rows, 'training row')}"
+
+
+def _nouns(tree: Tree) -> tuple[str, str]:
+    """Leaves are what is left of the segments once those with one answer merge."""
+    merges = tree.for_labels.n_leaves < tree.n_leaves
+    return ("segment", "segments") if merges else ("leaf", "leaves")
 
 
 def routes_note(tree: Tree) -> str:

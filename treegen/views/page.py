@@ -1,143 +1,185 @@
-"""A tree as one HTML page that needs no other file."""
+"""A tree or a scorecard as one HTML page that needs no other file."""
 
-import math
 from typing import Any
 
 from treegen.backends.generate import generate
 from treegen.backends.rendering import render
-from treegen.columns.cells import read_cell
-from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
+from treegen.tree.ensemble import Model
+from treegen.tree.links import Link
 from treegen.tree.model import Tree
-from treegen.tree.nodes import CategorySplit, Leaf, ThresholdSplit
-from treegen.tree.regions import Subset, regions
-from treegen.tree.rules import node_conditions, shorter_list
-from treegen.tree.statistics import Moments, Stats
+from treegen.tree.nodes import Leaf
+from treegen.tree.rules import node_conditions
+from treegen.tree.scorecard import Scorecard
+from treegen.tree.statistics import ClassCounts
+from treegen.views import card as cards
+from treegen.views.classes import positive_class
+from treegen.views.form import fields, routing
 from treegen.views.importance import importances
-from treegen.views.outline import Item, legend, outline, printable, size_of
-from treegen.views.overview import purpose, risks, training_fit
+from treegen.views.ledger import bin_grid, segment_grid, with_interval
+from treegen.views.outline import (
+    Item,
+    colour_note,
+    legend,
+    outline,
+    printable,
+    routes_note,
+    size_of,
+)
+from treegen.views.overview import purpose, training_fit
+from treegen.views.parts import as_level
+from treegen.views.records import Record, records
+from treegen.views.validation import Validation
 from treegen.wording import amount, percent
 
-_DAY = 86400
+_CLASSES_IN_LEGEND = 100
+_ABSENT = (
+    "A test lists every category that takes its branch, even one that no training row "
+    "on that path has."
+)
 
 
 def page(
-    shown: Tree, learned: Tree, title: str, note: str, dialect: str | None, proba: bool
+    model: Tree | Scorecard,
+    title: str,
+    dialect: str | None,
+    proba: bool,
+    validation: Validation | None,
 ) -> str:
-    """The page shows one tree, and holds the code for the one that was learned."""
-    shares = importances(learned)
-    conditions: dict[str, int] = {}
-    nodes = _nodes(shown, conditions)
+    """Every part of it has all of the model's segments or bins."""
+    table = records(model, validation)
+    if isinstance(model, Tree):
+        parts = _of_tree(model, table)
+        # Code for labels alone would merge segments, and so be another tree.
+        proba |= model.for_labels.n_leaves < model.n_leaves and bool(model.classes)
+    else:
+        parts, proba = _of_card(model, table), bool(model.classes)
+    parts["data"] |= {
+        "label": printable(model.label),
+        "abstains": model.abstains,
+        "columns": fields(model),
+    }
     sql_options = {"dialect": dialect, "select_from": "your_table" if proba else None}
     return render(
         "report/page.html.j2",
-        title=title or printable(shown.label),
-        purpose=purpose(shown, list(shares)),
-        fit=training_fit(shown),
-        facts=[size_of(shown), *filter(None, [shown.origin.source])],
-        note=note,
-        legend=legend(shown),
-        has_classes=bool(shown.classes),
-        risks=risks(learned),
-        importances=[
-            (printable(n), share, percent(share, 1)) for n, share in shares.items()
-        ],
+        title=title or printable(model.label),
+        source=model.origin.source,
+        validation=validation,
         listings={
-            "Python": _listing(learned, "python", proba),
-            "SQL": _listing(learned, "sql", proba, **sql_options),
+            "Python": _listing(model, "python", proba),
+            "SQL": _listing(model, "sql", proba, **sql_options),
         },
-        data={
-            "label": printable(shown.label),
-            "abstains": shown.abstains,
-            "columns": [_column(shown, at) for at in range(len(shown.columns))],
-            "nodes": nodes,
-            "conditions": list(conditions),
-        },
+        **parts,
     )
 
 
-def _listing(tree: Tree, target: str, proba: bool, **options: Any) -> dict[str, str]:
+def _listing(model: Model, target: str, proba: bool, **options: Any) -> dict[str, str]:
     try:
-        return {"code": generate(tree, target, proba=proba, **options)}
+        return {"code": generate(model, target, proba=proba, **options)}
     except TreegenError as error:
         if options.get("dialect"):
             raise
         return {"refusal": str(error)}
 
 
-def _column(tree: Tree, at: int) -> dict[str, Any]:
-    column = tree.columns[at]
-    fields: dict[str, Any] = {"name": printable(column.name), "kind": column.kind}
-    if column.kind.is_ordered:
-        fields["markers"] = column.missing_numbers
-    if column.kind is Kind.DATE:
-        fields["timed"] = any(
-            (math.floor(node.threshold) + 1) % _DAY
-            for node in tree.nodes
-            if isinstance(node, ThresholdSplit)
-            and node.column == at
-            and not node.tests_only_missing
-        )
-    elif not column.kind.is_ordered:
-        fields["values"] = _choices(tree, at)
-    return fields
-
-
-def _choices(tree: Tree, at: int) -> list[tuple[str, float]]:
-    """The values that some test names. The rest may be private, and all act alike."""
-    column = tree.columns[at]
-    tests = {region[at] for _, region in regions(tree) if at in region}
-    named = {
-        value
-        for test in tests
-        if isinstance(test, Subset)
-        for value in shorter_list(column, test.codes)[0]
+def _of_tree(tree: Tree, table: list[Record]) -> dict[str, Any]:
+    shares, segments = importances(tree), iter(table)
+    # Rules repeat their conditions, so each is stored once.
+    numbers: dict[str, int] = {}
+    parts = outline(tree), node_conditions(tree, brief=True), routing(tree)
+    nodes = [
+        routes
+        | _node(tree, item, next(segments) if item.is_leaf else None)
+        | {"rule": [numbers.setdefault(part, len(numbers)) for part in rule]}
+        for item, rule, routes in zip(*parts, strict=True)
+    ]
+    has_categories = any(not column.kind.is_ordered for column in tree.columns)
+    return {
+        "card": None,
+        "purpose": purpose(tree, list(shares)),
+        "fit": training_fit(tree),
+        "size": size_of(tree),
+        "note": f"{routes_note(tree)} {_ABSENT * has_categories}".strip(),
+        "legend": legend(tree, _CLASSES_IN_LEGEND),
+        "colours": colour_note(tree),
+        "has_classes": bool(tree.classes),
+        "more_classes": max(len(tree.classes) - _CLASSES_IN_LEGEND, 0),
+        "ledger": segment_grid(tree, table),
+        "importances": [(printable(n), x, percent(x, 1)) for n, x in shares.items()],
+        "data": {"nodes": nodes, "conditions": list(numbers)},
     }
-    choices = [
-        (printable(v), read_cell(column, v)) for v in column.values if v in named
-    ]
-    others = [read_cell(column, v) for v in column.values if v not in named]
-    return choices + [("(another known value)", code) for code in others[:1]]
 
 
-def _nodes(tree: Tree, numbers: dict[str, int]) -> list[dict[str, Any]]:
-    """The nodes for the page's script.
+def _node(tree: Tree, item: Item, segment: Record | None) -> dict[str, Any]:
+    stats, counts, detail = item.node.stats, item.counts, []
+    if isinstance(stats, ClassCounts):
+        present = sorted(stats.present(), key=lambda pair: -pair[1])
+        detail = [f"{printable(tree.classes[at])} ({amount(n)})" for at, n in present]
+    elif stats.rows and not segment:
+        detail = [f"observed in training {as_level(tree, stats.mean)}"]
+    if segment:
+        counts = f"segment {segment['segment']}, {counts}"
+        name = "rate" if tree.classes else "observed"
+        for rows, figures in (
+            ("training", (name, "")),
+            ("test", ("observed", "test_")),
+        ):
+            if segment.get(f"{figures[1]}rows"):
+                observed = with_interval(tree, segment, *figures)
+                detail.append(f"observed in {rows} {observed}")
+    look = {"answer": item.heading, "colour": item.colour}
+    return {
+        "test": item.branch.test if item.branch else "All rows",
+        "counts": counts,
+        "detail": detail,
+        "bar": [(round(share, 4), colour) for share, colour in item.bar],
+    } | (look if isinstance(item.node, Leaf) else {})
 
-    Rules repeat their conditions, so each is stored once, and numbered in `numbers`.
-    """
-    rules = node_conditions(tree, brief=True)
-    return [
-        {
-            "test": item.branch.test if item.branch else "All rows",
-            "counts": item.counts,
-            "rule": [numbers.setdefault(part, len(numbers)) for part in rule],
-            "detail": _detail(tree, item.node.stats),
-            "bar": [(round(share, 4), colour) for share, colour in item.bar],
-            **_codes(item),
-            **_routes(item),
+
+def _of_card(model: Scorecard, table: list[Record]) -> dict[str, Any]:
+    card = cards.card_of(model)
+    names = dict.fromkeys(
+        model.columns[node.column].name
+        for node in model.nodes
+        if not isinstance(node, Leaf)
+    )
+    data: dict[str, Any] = {
+        "blocks": [_block(model, at) for at in range(len(card.blocks))],
+        "base": model.start[0],
+        "places": max(cards.places_of(record["points"]) for record in table),
+        "isProduct": model.link is Link.EXP,
+        "decision": None,
+    }
+    if model.cutoff:
+        positive = positive_class(model)
+        data["decision"] = {
+            "cutoff": model.cutoff.value,
+            "sides": [printable(model.classes[at]) for at in model.sides],
+            "positive": printable(model.classes[positive]),
+            "centre": model.centre,
+            "slope": model.slope if positive else -model.slope,
         }
-        for item, rule in zip(outline(tree), rules, strict=True)
-    ]
+    return {
+        "card": card,
+        "purpose": purpose(model, list(names)),
+        "fit": "",
+        "size": cards.card_size(model),
+        "reading": cards.reading(model),
+        "note": cards.routes(model),
+        "legend": [(colour, words, "") for colour, words in cards.colour_keys(model)],
+        "colours": "",
+        "has_classes": False,
+        "more_classes": 0,
+        "ledger": bin_grid(model, table) if "test_rows" in table[0] else None,
+        "data": data,
+    }
 
 
-def _detail(tree: Tree, stats: Stats) -> list[str]:
-    if isinstance(stats, Moments):
-        return [f"mean {printable(stats.mean)}"]
-    present = sorted(stats.present(), key=lambda pair: -pair[1])
-    return [f"{printable(tree.classes[at])} ({amount(rows)})" for at, rows in present]
-
-
-def _codes(item: Item) -> dict[str, Any]:
-    """The categories that take the branch, whether its test prints them or not."""
-    allowed = item.branch and item.branch.allowed
-    return {"codes": sorted(allowed.codes)} if isinstance(allowed, Subset) else {}
-
-
-def _routes(item: Item) -> dict[str, Any]:
-    node = item.node
-    if isinstance(node, Leaf):
-        return {"answer": item.heading, "colour": item.colour}
-    shared = {"column": node.column, "children": node.children, "missing": node.missing}
-    if isinstance(node, CategorySplit):
-        return shared | {"fallback": node.fallback}
-    return shared | {"threshold": None if node.tests_only_missing else node.threshold}
+def _block(model: Scorecard, member: int) -> list[dict[str, Any]]:
+    """With each bin goes what its columns weigh toward the reasons of `--explain`."""
+    nodes, attribution = routing(model.trees[member]), model.attribution
+    for column, changes in attribution.changes(member).items():
+        toward = -changes if attribution.falls else changes
+        for node, weight in zip(nodes, toward.tolist(), strict=True):
+            node.setdefault("weighs", []).append((column, weight))
+    return nodes

@@ -9,6 +9,7 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.regions import Region, regions
 from treegen.tree.rules import condition, node_rules
 from treegen.tree.statistics import Stats
+from treegen.wording import percent, rounded
 
 
 class Part(NamedTuple):
@@ -26,6 +27,13 @@ def parts_of(model: Model) -> list[Part]:
         return list(_segments(model))
     blocks = enumerate(model.trees if model.n_tests else ())
     return [part for at, block in blocks for part in _bins(at, block)]
+
+
+def as_level(model: Model, value: float | None) -> str:
+    """A rate of a class, or a figure in the units of a number."""
+    if model.classes or value is None:
+        return percent(value, 1)
+    return rounded(value, 4)
 
 
 def _segments(tree: Tree) -> Iterator[Part]:

@@ -115,13 +115,12 @@ def _paint_texts(
 
     pen = renderer.new_gc()
     for x, baseline, words, font, anchor in picture.texts:
-        left = x * scale
-        if anchor == "middle" and words.isascii():
-            left -= text_width(words, font) * scale / 2
-        elif anchor == "middle":
-            left -= (
-                renderer.get_text_width_height_descent(words, face(font), False)[0] / 2
-            )
+        left, back = x * scale, {"start": 0, "middle": 0.5, "end": 1}[anchor]
+        if back and words.isascii():
+            left -= back * text_width(words, font) * scale
+        elif back:
+            size = renderer.get_text_width_height_descent(words, face(font), False)
+            left -= back * size[0]
         pen.set_foreground(font.colour)
         renderer.draw_text(
             pen, left, baseline * scale, words, face(font), 0, ismath=False

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 INK, MUTED, RULE, PAPER = "#1f2733", "#5f6b7a", "#c5ccd6", "#ffffff"
 
 Point = tuple[float, float]
+Anchor = Literal["start", "middle", "end"]
 
 
 class Font(NamedTuple):
@@ -41,7 +42,7 @@ class Text(NamedTuple):
     baseline: float
     words: str
     font: Font
-    anchor: Literal["start", "middle"] = "start"
+    anchor: Anchor = "start"
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Picture:
         top: float,
         lines: list[str],
         font: Font,
-        anchor: Literal["start", "middle"] = "start",
+        anchor: Anchor = "start",
     ) -> float:
         """Add lines of text, and return where they end."""
         for line in lines:

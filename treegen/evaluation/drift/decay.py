@@ -119,7 +119,8 @@ def _auc(tally: Tally) -> Check | None:
     error = 1 / math.sqrt(12 * share * (1 - share) * tally.size.effective_rows)
     highest = new.auc + _margin(model) * error
     least = _least_lead(model, 2 * old.auc - 1, old.smaller_share)
-    words = f"AUC is {new.auc:.3f}, against {old.auc:.3f}"
+    which = f" for {printable(model.classes[label])}" * (len(model.classes) > 2)
+    words = f"AUC{which} is {new.auc:.4f}, against {old.auc:.4f}"
     fault = _RANKS_WORSE if 2 * highest - 1 < least else ""
     return _of_fit(model, "auc", new.auc, old.auc, words, fault)
 
@@ -149,10 +150,7 @@ class _Numbers:
         return _of_fit(self.model, "rmse", rmse, before, words, fault)
 
     def mean(self) -> Check:
-        now, predicted = (
-            float(np.average(values, weights=self.new.weights))
-            for values in (self.new.actual, self.new.predicted)
-        )
+        predicted, now = self.new.level
         gap, (low, high) = abs(now - predicted), sorted((now, predicted))
         error = self.old.most_rmse
         is_far = gap >= shares.FAR * error or (
@@ -183,8 +181,8 @@ class _Numbers:
         noise = math.sqrt(np.average(centred**2 * errors, weights=new.weights)) / spread
         fell = now + self.reach < least and slope + self.reach * noise < least / before
         words = (
-            f"The answers' correlation with the labels is {now:.3f}, against "
-            f"{before:.3f}"
+            f"The answers' correlation with the labels is {now:.4f}, against "
+            f"{before:.4f}"
         )
         fault = _RANKS_WORSE if fell else ""
         return _of_fit(self.model, "correlation", now, before, words, fault)

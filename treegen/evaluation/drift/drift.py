@@ -12,7 +12,7 @@ from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.evaluation.drift.decay import Check, checks_of
 from treegen.evaluation.drift.shares import Share, psi
-from treegen.evaluation.drift.shifts import Shift, find_shifts, is_weighted
+from treegen.evaluation.drift.shifts import Shift, find_shifts
 from treegen.evaluation.drift.survey import Survey, survey
 from treegen.files import FilePath
 from treegen.importers.loading import open_model
@@ -148,11 +148,11 @@ def drift(
 
 def compare(surveyed: Survey) -> Drift:
     """The survey's model must not abstain."""
-    tally, labelled, has_weights = surveyed
+    tally, labelled, _ = surveyed
     model = tally.model
     if not tally.size.weight:
         raise TreegenError("The table has no rows to compare.")
-    notes, comparable = [], has_weights or not is_weighted(model)
+    notes, comparable = [], surveyed.is_comparable
     if not comparable:
         notes.append(
             f"The {model.noun} learned from weighted rows and these have no weights, "

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation.measures.estimates import wilson_interval
 from treegen.evaluation.measures.residuals import Residuals, correlation
 from treegen.evaluation.measures.scores import Ranked
 from treegen.tables.scoring.tally import Tally
 from treegen.tree.class_weights import class_weights
 from treegen.tree.ensemble import Model
+from treegen.tree.intervals import wilson_interval
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.scorecard import Scorecard

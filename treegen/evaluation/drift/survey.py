@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen.columns.arrays import Array
 from treegen.columns.names import has_name
+from treegen.evaluation.drift.shifts import is_weighted
 from treegen.evaluation.tallying.sources import engine_for, tally_batch
 from treegen.tables.scoring.batches import Batch, raw_batches
 from treegen.tables.scoring.tally import Tally
@@ -22,6 +23,11 @@ class Survey(NamedTuple):
     # None if the table has no label column.
     labelled: Tally | None
     has_weights: bool
+
+    @property
+    def is_comparable(self) -> bool:
+        """Shares of plain rows say nothing beside shares of weighted ones."""
+        return self.has_weights or not is_weighted(self.rows.model)
 
 
 def survey(

@@ -104,7 +104,7 @@ def evaluate(
     def trial(options: LearningOptions, progress: Progress) -> Evaluation:
         if dealt is not None:
             tallies = _hold_out(dealt, options, progress, memos)
-            return Evaluation(dealt.method + note, tallies, named)
+            return Evaluation(dealt.method + note, tallies, named, starts=dealt.starts)
         model = fit_model(examples, options, progress, memos[0])
         tally = require_labels(
             tally_table(model, test, reading, model.label, options.weighing)
@@ -114,7 +114,8 @@ def evaluate(
     if not sizes:
         return trial(learning, on_progress)
     usual, comparison = across_sizes(trial, learning, on_progress)
-    return Evaluation(usual.method, usual.tallies, named, comparison=comparison)
+    starts = dealt.starts if dealt else ()
+    return Evaluation(usual.method, usual.tallies, named, None, comparison, starts)
 
 
 def _check_for_saved_tree(test: Any, learning: LearningOptions, sizes: bool) -> None:

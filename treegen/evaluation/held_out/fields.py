@@ -13,12 +13,15 @@ def as_dict(result: Figures, comparison: SizeComparison | None) -> dict[str, Any
         "test_rows": result.test_rows,
         "abstained": shortest(result.abstained),
         "baseline": result.baseline,
+        "predicted": result.predicted,
+        "observed": result.observed,
     }
     if result.model.classes:
         found |= _of_classes(result)
     else:
         found["baseline_mae"] = result.residuals.baseline_mae
         found["baseline_r2"] = result.residuals.baseline_r2
+        found["calibration"] = [each._asdict() for each in result.residuals.slices(10)]
     if comparison:
         aim = comparison.aim
         found["sizes"] = [
@@ -69,6 +72,9 @@ def _of_classes(result: Figures) -> dict[str, Any]:
         ],
         "class_aucs": result.scores.class_aucs,
         "positive": result.positive,
+        "ks": result.ks,
+        "average_precision": result.average_precision,
+        "top": [top._asdict() for top in result.top],
         "lift": [decile._asdict() for decile in result.lift],
         "calibration": [band._asdict() for band in result.calibration],
     }

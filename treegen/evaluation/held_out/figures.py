@@ -11,7 +11,7 @@ from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.evaluation.measures.confusion import Confusion
 from treegen.evaluation.measures.residuals import Residuals
-from treegen.evaluation.measures.scores import Band, Decile, Scores
+from treegen.evaluation.measures.scores import Band, Decile, Scores, Top
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
 from treegen.tree.ensemble import Model
@@ -79,6 +79,16 @@ class Figures:
         )
         return float(right / self.confusion.total)
 
+    @property
+    def predicted(self) -> float | None:
+        """The mean probability of the positive class, or the mean prediction."""
+        return (self.scores if self.model.classes else self.residuals).level[0]
+
+    @property
+    def observed(self) -> float | None:
+        """That class's share of the rows, or their mean label."""
+        return (self.scores if self.model.classes else self.residuals).level[1]
+
     @cached_property
     def confusion(self) -> Confusion:
         self.model.require_classes("Accuracy")
@@ -116,6 +126,14 @@ class Figures:
         return self.scores.auc
 
     @property
+    def ks(self) -> float | None:
+        return self.scores.ks
+
+    @property
+    def average_precision(self) -> float | None:
+        return self.scores.average_precision
+
+    @property
     def brier(self) -> float | None:
         return self.scores.brier
 
@@ -127,6 +145,10 @@ class Figures:
     @property
     def lift(self) -> list[Decile]:
         return self.scores.lift
+
+    @property
+    def top(self) -> list[Top]:
+        return self.scores.top
 
     @property
     def calibration(self) -> list[Band]:

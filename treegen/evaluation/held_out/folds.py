@@ -27,12 +27,12 @@ class Folds:
     # For each row: the tree that it tests, or one of the two marks above.
     marks: Array
     n_trees: int
-    # A tree learns only from the folds before its own.
-    forward: bool = False
+    # Each fold's first value, if a tree learns only from the folds before its own.
+    starts: tuple[str, ...] = ()
 
     def rows(self, fold: int) -> tuple[Indices, Indices]:
         """Those that train this tree, and those that test it."""
-        others = self.marks < fold if self.forward else self.marks != fold
+        others = self.marks < fold if self.starts else self.marks != fold
         training = others & (self.marks != _UNUSED)
         return np.flatnonzero(training), np.flatnonzero(self.marks == fold)
 
@@ -147,16 +147,16 @@ class Plan:
         starts = values[np.unique([abs(rows_before - n).argmin() + 1 for n in wanted])]
         folds = np.searchsorted(starts, keys, side="right") + _ONLY_TRAINS
         folds[blank] = _UNUSED
-        first = spell_values(column, starts)[0]
+        first, *later = spell_values(column, starts)
         method = f"One split: trained on {name} before {first}, tested on the rest"
         if len(starts) > 1:
             method = (
                 f"{len(starts):,} periods of {name} from {first}, each tested on a "
-                "tree of the earlier rows"
+                "model of the earlier rows"
             )
         if blank.any():
             method += f"; left out {counted(int(blank.sum()))} with no {name}"
-        return Folds(method, examples, folds, len(starts), forward=True)
+        return Folds(method, examples, folds, len(starts), (first, *later))
 
 
 def _share_of(n_rows: int, ratio: float) -> int:

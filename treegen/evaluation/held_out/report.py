@@ -1,5 +1,7 @@
-"""An evaluation as text."""
+"""An evaluation as tables, and as text."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,11 @@ from treegen.evaluation.held_out.aims import Aim
 from treegen.evaluation.held_out.figures import Figures
 from treegen.evaluation.held_out.sizes import SizeComparison
 from treegen.evaluation.measures.confusion import Confusion
+from treegen.evaluation.measures.scores import Decile, Top
+from treegen.tree.scorecard import Scorecard
+from treegen.views.grid import Grid
 from treegen.views.outline import printable
+from treegen.views.parts import as_level
 from treegen.wording import aligned, amount, counted, percent, rounded
 
 Lines = list[tuple[str, str]]
@@ -18,16 +24,25 @@ _WIDEST_MATRIX, _CLASSES_IN_MATRIX, _CONFUSIONS_LISTED = 100, 30, 15
 _PLOT_WIDTH = 20
 
 
-def as_text(result: Figures, comparison: SizeComparison | None) -> str:
-    parts = [_summary(result)]
+def as_text(
+    result: Figures, comparison: SizeComparison | None, periods: list[dict[str, Any]]
+) -> str:
+    parts: list[Grid | str | None]
     if comparison:
-        parts += [_sizes(comparison), _advice(comparison)]
-    elif result.model.classes:
-        parts += [_probabilities(result), _classes(result), _matrix(result.confusion)]
-        parts += [_lift(result), _calibration(result)]
+        parts = [summary(result), _sizes(comparison), _advice(comparison)]
     else:
-        parts.append(_errors(result))
-    return "\n".join(filter(None, parts))
+        parts = [summary(result), _periods(result, periods), *details(result)]
+    return "\n".join(str(part) for part in parts if part)
+
+
+def details(result: Figures) -> list[Grid]:
+    found: list[Grid | None] = []
+    if result.model.classes:
+        found += [_probabilities(result), _classes(result), _matrix(result.confusion)]
+        found += [_lift(result), _calibration(result)]
+    else:
+        found += [_errors(result), _calibration_of_numbers(result)]
+    return [grid for grid in found if grid]
 
 
 def figure(value: float | None) -> str:
@@ -51,7 +66,7 @@ def capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _summary(result: Figures) -> str:
+def summary(result: Figures) -> Grid:
     each = f", the mean of {result.n_trees:,} {result.model.noun}s" * (
         result.n_trees > 1
     )
@@ -71,11 +86,37 @@ def _summary(result: Figures) -> str:
         lines += _accuracy(result)
     elif result.abstained:
         lines.append(("No answer", f"{counted(result.abstained)}, left out"))
-    lines.append(("Leaves", amount(result.leaves) + each))
+    ends = "Bins" if isinstance(result.model, Scorecard) else "Leaves"
+    lines.append((ends, amount(result.leaves) + each))
     if result.segments != result.leaves:
         finer = f"{amount(result.segments)}, before merging those that agree"
         lines.append(("Segments", finer))
-    return aligned(lines, (0, 1))
+    return Grid(lines, (0, 1), has_heading=False)
+
+
+def _periods(result: Figures, periods: list[dict[str, Any]]) -> Grid | None:
+    if len(periods) < 2:
+        return None
+    level = partial(as_level, result.model)
+    forms: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "start": ("Period from", printable),
+        "train_rows": ("Training rows", amount),
+        "test_rows": ("Test rows", amount),
+        "accuracy": ("Accuracy", percent),
+        "auc": ("AUC", figure),
+        "ks": ("KS", figure),
+        "rmse": ("RMSE", level),
+        "mae": ("MAE", level),
+        "r2": ("R²", figure),
+        "predicted": ("Predicted", level),
+        "observed": ("Observed", level),
+    }
+    table = [[forms[key][1](x) for key, x in period.items()] for period in periods]
+    what = "means"
+    if result.model.classes:
+        what = f"rates of {printable(result.positive)}"
+    heading = [forms[key][0] for key in periods[0]]
+    return Grid([heading, *table], notes=[f"Predicted and observed are {what}."])
 
 
 def _accuracy(result: Figures) -> Lines:
@@ -90,7 +131,7 @@ def _accuracy(result: Figures) -> Lines:
     return [*lines, ("Baseline", baseline)]
 
 
-def _errors(result: Figures) -> str:
+def _errors(result: Figures) -> Grid:
     residuals = result.residuals
     errors = {
         "RMSE": (result.rmse, residuals.baseline_rmse),
@@ -98,28 +139,35 @@ def _errors(result: Figures) -> str:
     }
     table = [(name, *(rounded(x, 4) for x in pair)) for name, pair in errors.items()]
     explained = ("R²", figure(result.r2), figure(residuals.baseline_r2))
-    return (
-        aligned([("", result.model.noun.capitalize(), "Baseline"), *table, explained])
-        + "The baseline always gives the mean of the "
-        + f"{'training' if result.model.training else 'test'} rows.\n"
-    )
+    heading = ("", result.model.noun.capitalize(), "Baseline")
+    rows = "training" if result.model.training else "test"
+    note = f"The baseline always gives the mean of the {rows} rows."
+    return Grid([heading, *table, explained], notes=[note])
 
 
-def _probabilities(result: Figures) -> str:
+def _probabilities(result: Figures) -> Grid | None:
     scores, baseline = result.scores, result.scores.baseline
     if not (scores.log_loss and baseline.log_loss):
-        return ""
+        return None
+    name = printable(result.positive)
     table = [
         ("AUC", scores.auc, baseline.auc, "1 is a perfect ranking"),
+        ("KS", scores.ks, baseline.ks, f"for {name}; higher is better"),
+        (
+            "Average precision",
+            scores.average_precision,
+            baseline.average_precision,
+            f"for {name}; higher is better",
+        ),
         ("Brier score", scores.brier, baseline.brier, "lower is better"),
         ("Log loss", scores.log_loss.value, baseline.log_loss.value, "lower is better"),
     ]
-    rows = [(name, figure(a), figure(b), hint) for name, a, b, hint in table]
+    rows = [(what, figure(a), figure(b), hint) for what, a, b, hint in table]
     notes = []
     if result.lift:
         top = result.lift[0]
         notes.append(
-            f"The tenth of the rows likeliest to be {printable(result.positive)} holds "
+            f"The tenth of the rows likeliest to be {name} holds "
             f"{percent(top.captured, 1)} of that class, a lift of {top.lift:.2f}."
         )
     if scores.ruled_out:
@@ -135,10 +183,10 @@ def _probabilities(result: Figures) -> str:
     if result.abstained:
         notes.append("Rows with no answer have no probability, and are left out here.")
     heading = ("Probabilities", result.model.noun.capitalize(), "Baseline", "")
-    return aligned([heading, *rows], (0, 3)) + "".join(f"{note}\n" for note in notes)
+    return Grid([heading, *rows], (0, 3), notes=notes)
 
 
-def _classes(result: Figures) -> str:
+def _classes(result: Figures) -> Grid:
     precision, recall = result.precision, result.recall
     table = [["Class", "Rows", "Precision", "Recall"]] + [
         [
@@ -152,10 +200,10 @@ def _classes(result: Figures) -> str:
     if len(result.model.classes) > 2:
         aucs = ["AUC", *map(figure, result.scores.class_aucs)]
         table = [[*row, auc] for row, auc in zip(table, aucs, strict=True)]
-    return aligned(table)
+    return Grid(table)
 
 
-def _matrix(confusion: Confusion) -> str:
+def _matrix(confusion: Confusion) -> Grid | None:
     names = [printable(label) for label in confusion.classes]
     answers = [*names, "(none)"] if confusion.abstained else names
     weights = confusion.weights[:, : len(answers)]
@@ -168,47 +216,49 @@ def _matrix(confusion: Confusion) -> str:
         names = [" ".join(pair) for pair in zip(numbers, names, strict=True)]
     pairs = zip(names, weights.tolist(), strict=True)
     table = [(name, *map(amount, row)) for name, row in pairs]
-    return aligned([("Actual \\ predicted", *answers), *table])
+    return Grid([("Actual \\ predicted", *answers), *table])
 
 
-def _worst_confusions(names: list[str], weights: Any) -> str:
+def _worst_confusions(names: list[str], weights: Any) -> Grid | None:
     cells = np.argwhere(weights)
     cells = cells[cells[:, 0] != cells[:, 1]]
     worst = cells[np.argsort(-weights[*cells.T], kind="stable")[:_CONFUSIONS_LISTED]]
     if not len(worst):
-        return ""
+        return None
     table = [(names[a], names[b], amount(weights[a, b])) for a, b in worst]
-    return "The most frequent mistakes (the JSON has the whole matrix):\n" + aligned(
-        [("Actual", "Predicted", "Rows"), *table], (0, 1)
-    )
+    title = "The most frequent mistakes (the JSON has the whole matrix):"
+    return Grid([("Actual", "Predicted", "Rows"), *table], (0, 1), title)
 
 
-def _lift(result: Figures) -> str:
+def _lift(result: Figures) -> Grid | None:
     if not result.lift:
-        return ""
+        return None
     name = printable(result.positive)
     why = ""
     if result.named_class is None:
         rarest = "rarer" if len(result.model.classes) == 2 else "rarest"
         why = f", the {rarest} class ({option('positive')} chooses another)"
+    spans = [f"Top {top.share:.0%}" for top in result.top]
+    spans += ["Top 10%", *(f"{at}% to {at + 10}%" for at in range(10, 100, 10))]
+    rows: list[Top | Decile] = [*result.top, *result.lift]
     table = [
         (
-            str(row.decile),
+            span,
             amount(row.rows),
             percent(row.predicted, 1),
             percent(row.observed, 1),
             f"{row.lift:.2f}",
             percent(row.captured, 1),
         )
-        for row in result.lift
+        for span, row in zip(spans, rows, strict=True)
     ]
-    heading = ("Decile", "Rows", "Predicted", "Observed", "Lift", "Captured")
-    return f"Lift for {name}{why}\n" + aligned([heading, *table], ())
+    heading = ("Likeliest", "Rows", "Predicted", "Observed", "Lift", "Captured")
+    return Grid([heading, *table], (), f"Lift for {name}{why}")
 
 
-def _calibration(result: Figures) -> str:
+def _calibration(result: Figures) -> Grid | None:
     if not result.calibration:
-        return ""
+        return None
     table = [
         (
             f"{band.low:.0%} to {band.high:.0%}",
@@ -219,8 +269,18 @@ def _calibration(result: Figures) -> str:
         for band in result.calibration
     ]
     heading = ("Probability", "Rows", "Predicted", "Observed")
-    title = f"Calibration for {printable(result.positive)}\n"
-    return title + aligned([heading, *table], ())
+    return Grid([heading, *table], (), f"Calibration for {printable(result.positive)}")
+
+
+def _calibration_of_numbers(result: Figures) -> Grid:
+    table = [
+        (str(at), amount(rows), rounded(predicted, 4), rounded(observed, 4))
+        for at, (rows, predicted, observed, _) in enumerate(
+            result.residuals.slices(10), 1
+        )
+    ]
+    heading = ("Decile", "Rows", "Predicted", "Observed")
+    return Grid([heading, *table], (), "Calibration, the highest predictions first")
 
 
 def _sizes(comparison: SizeComparison) -> str:

@@ -1,5 +1,6 @@
 """What `evaluate` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ from treegen.advice import option
 from treegen.errors import TreegenError
 from treegen.evaluation.held_out import fields, report
 from treegen.evaluation.held_out.figures import Figures
+from treegen.evaluation.held_out.periods import by_period
 from treegen.evaluation.held_out.sizes import SizeComparison
 
 
@@ -14,6 +16,12 @@ from treegen.evaluation.held_out.sizes import SizeComparison
 class Evaluation(Figures):
     # With `sizes=True`.
     comparison: SizeComparison | None = None
+    # With `order_by`: the first value of each period.
+    starts: Sequence[str] = ()
+
+    @property
+    def periods(self) -> list[dict[str, Any]]:
+        return by_period(self, self.starts)
 
     @property
     def sizes(self) -> tuple[Figures, ...]:
@@ -29,7 +37,8 @@ class Evaluation(Figures):
         return self.comparison.suggested
 
     def as_dict(self) -> dict[str, Any]:
-        return fields.as_dict(self, self.comparison)
+        periods = {"periods": self.periods} if self.starts else {}
+        return fields.as_dict(self, self.comparison) | periods
 
     def __repr__(self) -> str:
-        return report.as_text(self, self.comparison)
+        return report.as_text(self, self.comparison, self.periods)

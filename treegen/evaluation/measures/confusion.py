@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation.measures.estimates import Estimate, wilson_interval
+from treegen.evaluation.measures.estimates import Estimate
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
+from treegen.tree.intervals import wilson_interval
 from treegen.tree.predictor import Label
 
 

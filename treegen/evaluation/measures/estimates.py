@@ -1,13 +1,12 @@
-"""Figures with their sampling error."""
+"""Figures with their sampling error, and sums over ranked rows."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-
-Z_95 = 1.959963984540054
 
 
 class Estimate(NamedTuple):
@@ -22,9 +21,22 @@ def mean_of(values: Array, weights: Floats, rows: float) -> Estimate:
     return Estimate(mean, math.sqrt(variance / rows))
 
 
-def wilson_interval(share: float, rows: float, z: float = Z_95) -> tuple[float, float]:
-    pull = z * z / rows
-    middle = share + pull / 2
-    reach = math.sqrt(max(pull * share * (1 - share), 0) + pull * pull / 4)
-    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
-    return max(low, 0.0), min(high, 1.0)
+def up_to_shares(shares: Floats, weights: Floats, *amounts: Floats) -> Floats:
+    """The weight and each of `amounts`, summed over the first `shares` of the rows.
+
+    A group of rows that spans a cut is shared in proportion, as if in random order.
+    """
+    reached = running(weights)
+    parts = (weights, *amounts)
+    return np.array(
+        [np.interp(shares * reached[-1], reached, running(x)) for x in parts]
+    )
+
+
+def running(weights: Floats) -> Floats:
+    return np.append(0.0, weights.cumsum())
+
+
+def listed(columns: Sequence[Floats]) -> list[list[float]]:
+    """Rows of plain floats, less the noise of subtracting running sums."""
+    return [[float(f"{x:.12g}") for x in row] for row in np.transpose(columns)]

@@ -2,15 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
-from treegen.evaluation.measures.estimates import Estimate
+from treegen.evaluation.measures.estimates import Estimate, listed, up_to_shares
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
 from treegen.tree.statistics import as_moments
+
+
+class Slice(NamedTuple):
+    """Rows with like predictions: their mean, and the moments of the rows' labels."""
+
+    rows: float
+    predicted: float
+    observed: float
+    deviation: float
 
 
 class Residuals:
@@ -55,6 +65,26 @@ class Residuals:
     def deviations(self) -> Floats:
         """The standard deviation of the labels in each group."""
         return np.asarray(np.sqrt(np.maximum(self._squared - self._bias**2, 0)))
+
+    @property
+    def level(self) -> tuple[float, float]:
+        """The mean prediction, and the mean label."""
+        return self._mean(self.predicted), self._mean(self.actual)
+
+    def slices(self, count: int) -> list[Slice]:
+        """So many equal shares of the rows, the highest predictions first."""
+        _, ranks = np.unique(-self.predicted, return_inverse=True)
+        centre = self.level[1]
+        # Centred, so that large labels lose no digits.
+        gaps = self.actual - centre
+        values = 1, self.predicted - centre, gaps, gaps**2 + self.deviations**2
+        amounts = (np.bincount(ranks, self.weights * each) for each in values)
+        cuts = np.linspace(0, 1, count + 1)
+        rows, *sums = np.diff(up_to_shares(cuts, *amounts))
+        predicted, observed, squares = sums / rows
+        deviations = np.sqrt(np.maximum(squares - observed**2, 0))
+        table = [rows, predicted + centre, observed + centre, deviations]
+        return [Slice(*row) for row in listed(table)]
 
     @property
     def rmse(self) -> Estimate:

@@ -11,14 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Floats
-from treegen.evaluation.measures.estimates import Estimate, mean_of
+from treegen.evaluation.measures.estimates import (
+    Estimate,
+    listed,
+    mean_of,
+    running,
+    up_to_shares,
+)
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
 from treegen.tree.per_class import Entries
 
 # As in scikit-learn. A row whose class got a probability of 0 has a log loss of 36.
 _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
-_TENTHS = np.linspace(0, 1, 11)
+_TENTHS, _TOPS = np.linspace(0, 1, 11), np.array([0.01, 0.02, 0.05])
+# Under this share of the rows, a class gets the lift of `_TOPS`.
+_RARE_SHARE = 1 / 3
 
 
 class Decile(NamedTuple):
@@ -31,6 +39,17 @@ class Decile(NamedTuple):
     observed: float
     lift: float
     # The share of the positive class that is in this decile or an earlier one.
+    captured: float
+
+
+class Top(NamedTuple):
+    """The `share` of the rows with the highest probabilities. See `Decile`."""
+
+    share: float
+    rows: float
+    predicted: float
+    observed: float
+    lift: float
     captured: float
 
 
@@ -69,13 +88,29 @@ class Ranked(NamedTuple):
 
     @property
     def roc(self) -> tuple[Floats, Floats]:
-        false, true = _running(self.negatives), _running(self.positives)
+        false, true = running(self.negatives), running(self.positives)
         return false / false[-1], true / true[-1]
 
     @property
     def auc(self) -> float:
         false, true = self.roc
         return float(np.diff(false) @ (true[1:] + true[:-1])) / 2
+
+    @property
+    def ks(self) -> float:
+        false, true = self.roc
+        return float(np.abs(true - false).max())
+
+    @property
+    def precision_by_recall(self) -> tuple[Floats, Floats]:
+        """Recall and precision, where the rows down to each probability are flagged."""
+        hits = self.positives.cumsum()
+        return hits / hits[-1], hits / (hits + self.negatives.cumsum())
+
+    @property
+    def average_precision(self) -> float:
+        recall, precision = self.precision_by_recall
+        return float(np.diff(recall, prepend=0) @ precision)
 
 
 class _Segments(NamedTuple):
@@ -140,6 +175,14 @@ class Scores:
         return _mean([auc for auc in self.class_aucs[:n_classes] if auc is not None])
 
     @property
+    def ks(self) -> float | None:
+        return _mean([ranked.ks for ranked in self.rankings])
+
+    @property
+    def average_precision(self) -> float | None:
+        return _mean([ranked.average_precision for ranked in self.rankings])
+
+    @property
     def brier(self) -> float | None:
         """With two classes it counts one, since both have the same squared error."""
         if not self.by_model:
@@ -164,19 +207,30 @@ class Scores:
 
     @cached_property
     def lift(self) -> list[Decile]:
-        """Tied rows are shared between deciles in proportion, as if in random order."""
-        sums = np.zeros((3, len(_TENTHS)))
-        for probabilities, positives, negatives in self.ranked(self.positive):
-            weights = positives + negatives
-            running = _running(weights)
-            for at, part in enumerate((weights, weights * probabilities, positives)):
-                sums[at] += np.interp(_TENTHS * running[-1], running, _running(part))
+        sums = self._up_to(_TENTHS)
         rows, expected, found = np.diff(sums)
         if not found.any():
             return []
         rates, captured = found / rows, sums[2, 1:] / sums[2, -1]
         table = [rows, expected / rows, rates, rates / rates.mean(), captured]
-        return [Decile(at, *row) for at, row in enumerate(_listed(table), 1)]
+        return [Decile(at, *row) for at, row in enumerate(listed(table), 1)]
+
+    @cached_property
+    def top(self) -> list[Top]:
+        """For a rare class, most of whose lift lies within the first decile."""
+        _, rate = self.level
+        if not (rate and rate < _RARE_SHARE):
+            return []
+        (rows, expected, found), whole = self._up_to(_TOPS), self._up_to(_TENTHS[-1:])
+        rates = found / rows
+        table = [_TOPS, rows, expected / rows, rates, rates / rate, found / whole[2]]
+        return [Top(*row) for row in listed(table)]
+
+    @cached_property
+    def level(self) -> tuple[float, float] | tuple[None, None]:
+        """The mean probability of the positive class, and its share of the rows."""
+        rows, expected, found = self._up_to(_TENTHS[-1:])[:, 0].tolist()
+        return (expected / rows, found / rows) if rows else (None, None)
 
     @cached_property
     def calibration(self) -> list[Band]:
@@ -190,15 +244,23 @@ class Scores:
         filled = np.flatnonzero(sums[0])
         rows, expected, found = sums[:, filled]
         table = [filled / 10, (filled + 1) / 10, rows, expected / rows, found / rows]
-        return [Band(*row) for row in _listed(table)]
+        return [Band(*row) for row in listed(table)]
 
-    @property
-    def roc_curves(self) -> list[tuple[Floats, Floats]]:
-        """Each tree's rates of false and of true positives."""
-        return [r.roc for r in self.ranked(self.positive) if r.has_both]
+    @cached_property
+    def rankings(self) -> list[Ranked]:
+        """Those of the models that were given the positive class and another."""
+        return [ranked for ranked in self.ranked(self.positive) if ranked.has_both]
 
     def ranked(self, label: int) -> list[Ranked]:
         return [segments.ranked(label) for segments in self.by_model]
+
+    def _up_to(self, shares: Floats) -> Floats:
+        """The likeliest rows, their probabilities and their positives, each summed."""
+        sums = np.zeros((3, len(shares)))
+        for probabilities, positives, negatives in self.ranked(self.positive):
+            weights = positives + negatives
+            sums += up_to_shares(shares, weights, weights * probabilities, positives)
+        return sums
 
     @cached_property
     def _given(self) -> tuple[Floats, Floats]:
@@ -223,14 +285,5 @@ def _segments(tally: Tally, baseline: bool) -> _Segments:
     return _Segments(probabilities, weights, weights.sums())
 
 
-def _running(weights: Floats) -> Floats:
-    return np.append(0.0, weights.cumsum())
-
-
 def _mean(values: list[float]) -> float | None:
     return sum(values) / len(values) if values else None
-
-
-def _listed(columns: list[Floats]) -> list[list[float]]:
-    """Rows of plain floats, less the noise of subtracting running sums."""
-    return [[float(f"{x:.12g}") for x in row] for row in np.transpose(columns)]

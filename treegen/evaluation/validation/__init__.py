@@ -1,0 +1,1 @@
+"""`show --test`: a model's views, with its figures on other rows."""
