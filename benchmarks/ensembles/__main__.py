@@ -24,7 +24,7 @@ def contests(case):
             yield name, ours, "orbital", partial(entrants.sql_orbital, engine=engine)
             yield name, ours, "`--plain`", partial(ours, plain=True)
         return
-    quickest = "lleaves" if case.name == "LightGBM" else "tl2cgen"
+    quickest = "lleaves" if case.name.startswith("LightGBM") else "tl2cgen"
     for name, peer in (
         ("C", quickest),
         *((language, "m2cgen") for language in ("Java", "JavaScript", "Python")),
@@ -34,6 +34,9 @@ def contests(case):
             getattr(entrants, f"{name.lower()}_{who}") for who in ("treegen", peer)
         )
         yield name, ours, peer, theirs
+    for name in ("C", "Python"):
+        ours = getattr(entrants, f"{name.lower()}_treegen")
+        yield f"{name} reasons", partial(ours, explain=True), "`predict`", ours
 
 
 def timed(entrant, case, model, rows):
@@ -62,6 +65,7 @@ def main():
         "tables", nargs="*", type=Path, default=tables, help="of two classes"
     )
     parser.add_argument("--only", nargs="+", help="such as C Python DuckDB")
+    parser.add_argument("--models", nargs="+", help="parts of names, such as 2000")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     print("| Table | Model | Timed | Peer | treegen | The peer | Ratio |")
@@ -75,7 +79,10 @@ def main():
 def measure(options, path):
     lines = []
     with threadpool_limits(1):
-        for case in cases(path):
+        for title, train in cases(path):
+            if options.models and not any(word in title for word in options.models):
+                continue
+            case = train()
             for name, entrant, peer, rival in contests(case):
                 if options.only and name not in options.only:
                     continue

@@ -21,6 +21,7 @@ _C = """
 #include <time.h>
 #include "model.h"
 static const predict_row rows[] = {%s};
+%s
 int main(void) {
     double best = 1e9;
     long count = 0;
@@ -28,11 +29,19 @@ int main(void) {
         const clock_t start = clock();
         count = 0;
         for (size_t at = 0; at < sizeof rows / sizeof *rows; at++) {
-            count += predict(&rows[at]);
+            count += %s;
         }
         best = fmin(best, (double)(clock() - start) / CLOCKS_PER_SEC);
     }
     printf("%%g %%ld", best, count);
+}
+"""
+# The label follows from an explanation, as the raw score is the sum of its parts.
+_FAVOURS = """
+static int favours(predict_explanation why) {
+    double score = why.base;
+    for (int at = 0; at < PREDICT_COLUMN_COUNT; at++) score += why.contributions[at];
+    return score > (PREDICT_SCORE_COUNT - 1) / 2.0;
 }
 """
 _JAVASCRIPT = """
@@ -121,16 +130,18 @@ def by_m2cgen(case, language):
     return getattr(m2cgen, f"export_to_{language}")(case.on_codes)
 
 
-def c_treegen(case):
+def c_treegen(case, explain=False):
     start = cpu()
     ensemble = treegen.import_model(case.model)
-    Path("model.h").write_text(treegen.generate(ensemble, "c"))
+    Path("model.h").write_text(treegen.generate(ensemble, "c", explain=explain))
     Path("model.c").write_text('#include "model.h"\nlong long (*entry)() = predict;\n')
     run("gcc", "-O2", "-w", "-std=c99", "-c", "model.c")
     build = cpu() - start
     names = [column.name for column in ensemble.columns]
     rows = (json.dumps(row)[1:-1] for row in case.rows[names].to_numpy().tolist())
-    Path("timer.c").write_text(_C % ",\n".join(f"{{{row}}}" for row in rows))
+    call = "favours(predict_explain(&rows[at]))" if explain else "predict(&rows[at])"
+    listed = ",\n".join(f"{{{row}}}" for row in rows)
+    Path("timer.c").write_text(_C % (listed, _FAVOURS * explain, call))
     run("gcc", "-O2", "timer.c", "-o", "timer", "-lm")
     return run("./timer", build=build)
 
@@ -158,9 +169,15 @@ def c_tl2cgen(case):
     return best_of(lambda: predictor.predict(rows).argmax(axis=-1), build)
 
 
-def python_treegen(case):
-    exec(compiled(case, "python"), module := {})
-    predict, rows = module["predict"], case.rows.to_dict("records")
+def python_treegen(case, explain=False):
+    exec(compiled(case, "python", explain=explain), module := {})
+
+    def favours(row):
+        why = module["explain"](row)
+        return why["base"] + sum(why["contributions"].values()) > cutoff
+
+    cutoff, rows = (case.ensemble.n_scores - 1) / 2, case.rows.to_dict("records")
+    predict = favours if explain else module["predict"]
     return best_of(lambda: [predict(row) for row in rows])
 
 

@@ -1,7 +1,7 @@
 """The models that are timed, and the rows that they are timed on."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import lightgbm
@@ -34,7 +34,7 @@ class Case:
 
 
 def cases(path):
-    """A boosted model, a forest, and a forest small enough for orbital's SQL."""
+    """Each case's name, and a function that trains it."""
     frame = clean_frame(path).sample(frac=1, random_state=0, ignore_index=True)
     labels = pd.factorize(frame.pop("class"), sort=True)[0][:TRAINING_ROWS]
     texts = list(frame.select_dtypes(exclude="number"))
@@ -48,25 +48,36 @@ def cases(path):
     codes = frame.assign(**{n: frame[n].cat.codes for n in texts}).to_numpy(float)
     training, rows = frame[:TRAINING_ROWS], frame[-TEST_ROWS:]
 
-    def boosted(features):
-        model = lightgbm.LGBMClassifier(n_estimators=300, n_jobs=1, verbose=-1)
-        return model.fit(features, labels)
+    def boosted(name, trees, leaves):
+        # A low rate keeps the trees full to the last.
+        settings = {
+            "n_estimators": trees,
+            "num_leaves": leaves,
+            "learning_rate": 30 / trees,
+        }
+        own, plain = (
+            lightgbm.LGBMClassifier(**settings, n_jobs=1, verbose=-1) for _ in range(2)
+        )
+        own.fit(training, labels)
+        plain = plain.fit(codes[:TRAINING_ROWS], labels) if texts else own
+        return Case(name, own, rows, plain, codes[-TEST_ROWS:])
 
-    def forest(encoder, trees, depth):
+    def forest(name, encoder, trees, depth):
         steps = make_column_transformer((encoder, texts), remainder="passthrough")
         model = RandomForestClassifier(trees, max_depth=depth, random_state=0)
-        return make_pipeline(steps, model).fit(training, labels)
+        model = make_pipeline(steps, model).fit(training, labels)
+        encoded = np.asarray(model[0].transform(rows), float)
+        return Case(name, model, rows, model[-1], encoded)
 
-    model = boosted(training)
-    plain = boosted(codes[:TRAINING_ROWS]) if texts else model
-    yield Case("LightGBM", model, rows, plain, codes[-TEST_ROWS:])
     ordinal = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    for name, *settings in (
-        ("forest", ordinal, 100, 8),
-        ("small forest", one_hot, 30, 6),
+    for name, train, *settings in (
+        ("LightGBM 300×31", boosted, 300, 31),
+        ("LightGBM 2000×31", boosted, 2000, 31),
+        ("LightGBM 500×127", boosted, 500, 127),
+        ("forest of depth 8", forest, ordinal, 100, 8),
+        ("default forest", forest, ordinal, 100, None),
+        # orbital cannot write a larger one for SQLite.
+        ("small forest", forest, one_hot, 30, 6),
     ):
-        model = forest(*settings)
-        yield Case(
-            name, model, rows, model[-1], np.asarray(model[0].transform(rows), float)
-        )
+        yield name, partial(train, name, *settings)

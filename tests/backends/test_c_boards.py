@@ -11,6 +11,7 @@ import treegen
 from tests.backends.test_ensembles import imported
 from tests.backends.test_typed_targets import complaint, output
 from tests.engines.servers import program
+from tests.learn.test_scorecard import card, loans
 from tests.trees import COLUMNS, leaf, number_leaf, tree_of
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
@@ -130,3 +131,22 @@ def test_an_ensemble_is_refused(tmp_path):
     (tmp_path / "main.c").write_text(treegen.generate(ensemble, "c"))
     said = complaint(tmp_path, program("avr-gcc"), FLAGS[0], "-c", "main.c")
     assert "an ensemble needs 64" in said
+
+
+@pytest.mark.parametrize("points", [None, "600:50:20"])
+def test_a_scorecard_gives_its_labels_and_reasons(tmp_path, points):
+    frame = loans(0, 2000)[0][["income", "years", "y"]].round()
+    model, rows = card(frame, points=points), frame[:60]
+    names = [column.name for column in model.columns]
+    fields = [", ".join(map(repr, row)) for row in rows[names].to_numpy().tolist()]
+    fields = [row.replace("nan", "NAN") for row in fields]
+    found = on_board(tmp_path, model, "'0' + predict(&row)", fields, enums=True)
+    assert [model.classes[int(at)] for at in found] == model.predict(rows).tolist()
+    assert len(set(found)) == 2
+
+    first = "predict_explain(&row).reasons[0]"
+    letter = f"{first} ? {first}[0] : 'x'"
+    found = on_board(tmp_path, model, letter, fields, enums=True, explain=True)
+    toward = model.contributions(rows)[names] * (-1 if model.attribution.falls else 1)
+    expected = toward.idxmax(axis=1).str[0].where(toward.max(axis=1) > 0, "x")
+    assert found == expected.tolist()

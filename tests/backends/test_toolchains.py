@@ -114,6 +114,32 @@ def test_go_models_share_a_package(call):
 
 
 @pytest.mark.slow
+def test_a_number_that_go_is_not_given_is_missing(call):
+    root = Draft(column=0, threshold=3.14, children=[leaf(0), leaf(1)], missing=1)
+    main = "func main() { print(Predict(Row{}), Predict(Row{X: Value(0.0)})) }"
+    files = {
+        "model.go": treegen.generate(tree_of(root), "go", package="main"),
+        "main.go": f"package main\n{main}",
+    }
+    assert call(files, "go", "run", *files) == "yesno"
+
+
+@pytest.mark.slow
+def test_java_has_a_typed_row(call):
+    root = Draft(column=0, threshold=3.14, children=[leaf(0), leaf(1)], missing=1)
+    column = Column("unit price", Kind.NUMBER, markers=("", "-99"))
+    rows = ["", *(f".setUnitPrice({x})" for x in (0, "null", -99, 3.5))]
+    calls = " + ".join(f"Model.predict(new Model.Row(){row})" for row in rows)
+    main = f"public static void main(String[] a) {{ System.out.print({calls}); }}"
+    files = {
+        "Model.java": treegen.generate(tree_of(root, [column]), "java"),
+        "Main.java": f"class Main {{ {main} }}",
+    }
+    assert call(files, "javac", *files) == ""
+    assert call({}, "java", "Main") == "yes" + "no" + "yes" * 3
+
+
+@pytest.mark.slow
 def test_rust_needs_no_standard_library(call):
     numbers = replace(imported("poisson")[0], link=Link.IDENTITY)
     files = {

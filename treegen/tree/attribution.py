@@ -116,7 +116,8 @@ class Attribution:
     def _rounded(self, means: Floats) -> Floats:
         means = means * self._factor
         if self.decimals is not None:
-            return means.round(self.decimals)
+            # A block's points average 0, but for rounding. So they are contributions.
+            return np.append(0.0, means[1:].round(self.decimals))
         return (means / self._unit).round() * self._unit
 
     @cached_property

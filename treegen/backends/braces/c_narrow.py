@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from treegen.backends.program import Program
+from treegen.backends.program import EnsembleProgram, Program
 from treegen.columns.schema import Kind
 from treegen.tree.answers import as_numbers
+from treegen.tree.ensemble import Ensemble
 from treegen.tree.nodes import Leaf, ThresholdSplit
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -31,8 +32,11 @@ def has_moving_threshold(program: Program) -> bool:
 def narrow_fault(program: Program) -> str:
     """Why the code would be wrong with a 32-bit double. Empty if it would be right."""
     model = program.model
-    if model.n_scores:
-        return "an ensemble needs 64 to add up its scores"
+    if isinstance(program, EnsembleProgram):
+        if not program.is_card:
+            return "an ensemble needs 64 to add up its scores"
+        if _may_change_a_label(program.model):
+            return "that could round a score across the cutoff"
     if any(column.kind is Kind.DATE for column in model.columns):
         return "that rounds a date's seconds by up to two minutes"
     for marker in (n for column in model.columns for n in column.missing_numbers):
@@ -44,6 +48,17 @@ def narrow_fault(program: Program) -> str:
     if has_moving_threshold(program) and not program.options.enums:
         return "that moves thresholds. Generate the header again with --enums"
     return ""
+
+
+def _may_change_a_label(card: Ensemble) -> bool:
+    """A score is the base and a whole number of steps, give or take its rounding."""
+    if card.cutoff is None:
+        return False
+    step, reach = 10.0 ** -(card.attribution.decimals or 0), float(card.reach()[0])
+    if step == 1 and card.start[0] % 1 == card.cutoff.value % 1 == 0:
+        return reach >= 2**24
+    gap = abs(math.remainder(card.cutoff.value - card.start[0], step))
+    return gap <= (len(card.members) + 2) * reach * 2.0**-23
 
 
 def _moves(threshold: float) -> bool:
