@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -70,14 +69,12 @@ def main():
     options = parser.parse_args()
     print("| Table | Model | Timed | Peer | treegen | The peer | Ratio |")
     print("| --- | --- | --- | --- | ---: | ---: | ---: |")
-    # Times are CPU times, so two tables can run side by side.
-    with ProcessPoolExecutor(2) as pool:
-        for lines in pool.map(partial(measure, options), options.tables):
-            print(*lines, sep="\n", flush=True)
+    for path in options.tables:
+        for row in measure(options, path):
+            print(row, flush=True)
 
 
 def measure(options, path):
-    lines = []
     with threadpool_limits(1):
         for title, train in cases(path):
             if options.models and not any(word in title for word in options.models):
@@ -93,13 +90,10 @@ def measure(options, path):
                     theirs = timed(rival, case, *(codes if peer == "m2cgen" else own))
                 cells, n_rows = [path.stem, case.name], len(case.rows)
                 per_row = partial(microseconds, n_rows)
-                lines.append(
-                    line([*cells, f"{name}, µs a row", peer], ours, theirs, per_row)
-                )
+                yield line([*cells, f"{name}, µs a row", peer], ours, theirs, per_row)
                 if name == "C":
                     cells += ["Generate and compile, s", peer]
-                    lines.append(line(cells, ours, theirs, lambda timing: timing.build))
-    return lines
+                    yield line(cells, ours, theirs, lambda timing: timing.build)
 
 
 def microseconds(n_rows, timing):

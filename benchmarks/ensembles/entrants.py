@@ -1,6 +1,7 @@
 """Each entrant scores a case's rows on one thread, and is timed in CPU seconds."""
 
 import json
+import pickle
 import resource
 import sqlite3
 import subprocess
@@ -147,26 +148,21 @@ def c_treegen(case, explain=False):
 
 
 def c_lleaves(case):
-    import lleaves
-
-    start = cpu()
     case.model.booster_.save_model("model.txt")
-    model = lleaves.Model("model.txt")
-    model.compile()
-    return best_of(lambda: model.predict(case.codes, n_jobs=1) > 0.5, cpu() - start)
+    return _compiler("lleaves", case)
 
 
 def c_tl2cgen(case):
-    import tl2cgen
-    import treelite
+    Path("model.pickle").write_bytes(pickle.dumps(case.on_codes))
+    return _compiler("tl2cgen", case)
 
-    start = cpu()
-    model = treelite.sklearn.import_model(case.on_codes)
-    tl2cgen.export_lib(model, "gcc", "./peer.so", nthread=1)
-    build = cpu() - start
-    predictor = tl2cgen.Predictor(str(Path("peer.so").resolve()), nthread=1)
-    rows = tl2cgen.DMatrix(np.ascontiguousarray(case.codes), dtype="float64")
-    return best_of(lambda: predictor.predict(rows).argmax(axis=-1), build)
+
+def _compiler(name, case):
+    np.save("rows.npy", np.ascontiguousarray(case.codes))
+    script = Path(__file__).with_name("compilers.py")
+    command = ["uv", "run", "-q", "--script", script, name]
+    *_, seconds, count, build = subprocess.check_output(command).split()
+    return Timing(float(seconds), int(count), float(build))
 
 
 def python_treegen(case, explain=False):

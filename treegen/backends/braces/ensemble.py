@@ -45,6 +45,7 @@ OWN_NAMES = (
     *("abstains", "bin", "calibrate", "choose", "contribute", "link", "locate"),
     *("narrow", "rank", "score", "tree", "walk"),
 )
+_TREES_AT_ONCE = 16
 _DTYPES = {"int": "int32", "word": "uint32", "float": "float32", "double": "float64"}
 
 
@@ -169,15 +170,15 @@ def _tables(program: EnsembleProgram, writer: Writer) -> dict[str, Any]:
         tables.append(Table("THRESHOLDS", "double", np.array(thresholds or [0]), note))
     buffers = {"bins": ("int", len(bins)), "words": ("word", plan.n_words)}
     if plan.form == "walk":
-        each_tree = ("int", len(plan.scores))
-        buffers = {"bins": ("int", max(2 * len(bins), 1))}
-        buffers |= {"nodes": each_tree, "moving": each_tree}
+        n_slots, n_trees = max(2 * len(bins), 1), len(plan.scores)
+        buffers = {"bins": ("int", n_slots), "nodes": ("int", n_trees)}
     return {
         "form": plan.form,
         "plan": plan,
         "bins": bins or [MISSING_BIN],
         "buffers": buffers,
         "tables": tables,
+        "group": _TREES_AT_ONCE,
         "lookups": [own for own in plan.columns if own.column.kind is Kind.CATEGORY],
     }
 

@@ -25,7 +25,7 @@ boolean byClass category cell date isBlank number read refuse
 _FOR_EXPLAIN = ("explain", "explanation", "RULES")
 # An ensemble's functions and buffers, and its tables, whose names are in capitals.
 _FOR_SCORES = re.compile(
-    rf"({'|'.join(OWN_NAMES)})\d*|bins|moving|nodes|words|Map|\w+Array|[A-Z_\d]+"
+    rf"({'|'.join(OWN_NAMES)})\d*|bins|nodes|words|Map|\w+Array|[A-Z_\d]+"
 )
 _LABEL_TYPES = {str: "string", int: "number", bool: "boolean", float: "number"}
 

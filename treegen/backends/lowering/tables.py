@@ -24,7 +24,7 @@ from treegen.tree.nodes import Leaf, ThresholdSplit
 
 # The masks are cut into blocks until they have this many words, to stay in the
 # processor's caches. Past the second size, even the narrowest blocks are too large.
-_CACHED_WORDS, _MOST_WORDS = 1 << 19, 1 << 22
+_CACHED_WORDS, _MOST_WORDS = 1 << 20, 1 << 22
 # A line of the cache. Compilers use vector instructions on half as many words.
 _NARROWEST_BLOCK = 16
 _WORD_BITS = 32
