@@ -163,6 +163,15 @@ def test_a_few_large_labels_that_a_column_explains_get_their_own_points():
     assert answers.sum() == pytest.approx(frame.y.sum(), rel=0.001)
 
 
+@pytest.mark.parametrize("each", [100, 2000])
+def test_a_table_of_a_few_distinct_rows_gets_their_rates(each):
+    rates = {"a": 0.1, "b": 0.35, "c": 0.6, "d": 0.9}
+    y = [at < rate * each for rate in rates.values() for at in range(each)]
+    model = card(pd.DataFrame({"plan": np.repeat([*rates], each), "y": y}))
+    found = model.predict_proba({"plan": [*rates]})[:, 1]
+    assert found == pytest.approx([*rates.values()], abs=0.05)
+
+
 def test_a_sample_chooses_the_tests_and_all_rows_are_counted(monkeypatch):
     monkeypatch.setattr(settings, "SEARCH_ROWS", 6000)
     (frame, _), (new, risks) = loans(0, 30_000), loans(1, 10_000)

@@ -127,6 +127,8 @@ REFINE_CUT_PRICE, REFINE_SUBSET_PRICE = 0.2, 0.6
 # step. Few rounds of many trees are also the faster in NumPy. Many classes share the
 # trees, but each gets the second figure at least.
 TREES_IN_A_ROUND, LEAST_TREES = 6, 2
+# Leaving out this many equal rows at once would shake a tree more than halving does.
+COPIES_TO_HALVE = 4
 # Deep enough for columns that act together, and shallow enough to stay smooth.
 BOOSTING_DEPTH = 4
 # A node tries this share of the columns, or their square root, so that trees differ.

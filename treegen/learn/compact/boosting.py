@@ -133,6 +133,9 @@ def _grow_round(
     n_scores, n_rows = weights.shape
     n_trees = max(settings.TREES_IN_A_ROUND // n_scores, settings.LEAST_TREES)
     drawn = random.integers(2, size=(n_scores, n_trees, n_rows), dtype=np.bool_)
+    # A row that stands for many gives each tree half of them, not all or none.
+    if (many := data.copies >= settings.COPIES_TO_HALVE).any():
+        drawn[:, :, many], weights = True, np.where(many, weights / 2, weights)
     owners, at = np.divmod(np.flatnonzero(drawn & (weights > 0)[:, None]), n_rows)
     cells = owners // n_trees * n_rows + at
     rows = Rows(
