@@ -13,6 +13,7 @@ from treegen.learn.fitting import classify
 from treegen.learn.options import LearningOptions
 from treegen.learn.squared_error import tamed
 from treegen.tables.examples import Examples
+from treegen.training.hint import scorecard_hint
 from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
 from treegen.tree.rules import node_rules
@@ -28,7 +29,8 @@ _WORTH_SHOWING = 0.005
 def summarise(model: Model, examples: Examples | None, options: LearningOptions) -> str:
     """Without `examples`, the leaves must hold the exact count of every row."""
     if isinstance(model, Tree):
-        return _of_a_tree(model, examples, options)
+        hint = scorecard_hint(model, examples, options)
+        return "\n".join(filter(None, [_of_a_tree(model, examples, options), hint]))
     assert examples is not None
     assert isinstance(model, Scorecard)
     decided = options.threshold or options.recall
