@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from treegen.tables.reader import read_table as read_table
     from treegen.tables.table import Table as Table
     from treegen.training.driver import train as train
+    from treegen.training.refit.driver import refit as refit
     from treegen.tree.decisions import decide as decide
     from treegen.tree.ensemble import Ensemble as Ensemble
     from treegen.tree.model import Tree as Tree
@@ -43,6 +44,7 @@ _HOMES = {
     "load": "tree.storage",
     "rank": "evaluation.ranking",
     "read_table": "tables.reader",
+    "refit": "training.refit.driver",
     "save": "tree.storage",
     "show": "views.show",
     "train": "training.driver",

@@ -3,10 +3,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import treegen
+from tests.learn.test_scorecard import card, loans, prices
 from tests.support import DATA, run
 from tests.trees import COLUMNS, DAY, leaf, mixed_leaf, random_tree, tree_of
 from treegen.columns.schema import Column, Kind
@@ -79,7 +81,7 @@ def test_the_command(tmp_path):
         treegen.save(tree, tmp_path / f"{name}.json")
     result = run("diff", old, moved, "-", stdin="x\n1\n2.5\n3\n4\n")
     assert result.exit_code == 1
-    assert "changes for 2 of 4 rows (50.0%)" in result.stdout
+    assert "label changes for 2 of 4 rows (50.0%)" in result.stdout
     assert result.stdout.endswith("   2  yes  no   2 < x <= 3\n")
     assert run("diff", old, recounted).exit_code == 0
     result = run("diff", old, recounted, "--proba", "--json")
@@ -121,3 +123,57 @@ def test_a_marker_of_one_tree_changes_answers():
 def test_classes_and_numbers_do_not_compare():
     with pytest.raises(treegen.TreegenError, match="the other a number"):
         treegen.diff(stump(2), random_tree(0, classes=()))
+
+
+def test_labels_lead_then_the_largest_effects_and_slight_moves_are_only_counted():
+    def steps(*risks):
+        leaves = [mixed_leaf((100.0 - risk, float(risk)), risk > 50) for risk in risks]
+        chain = leaves.pop()
+        for cut, own in reversed(list(enumerate(leaves, 1))):
+            chain = Draft(column=0, threshold=float(cut), children=[own, chain])
+        return tree_of(chain)
+
+    rows = pd.DataFrame({"x": [1] * 80 + [2] * 3 + [3] * 15 + [4] * 2})
+    old, new = steps(5, 10, 20, 49), steps(6, 30, 25, 51)
+    found = treegen.diff(old, new, rows, proba=True)
+    assert [case.rows for case in found.cases] == [2, 80, 15, 3]
+    assert (found.changed_rows, found.relabelled_rows) == (100, 2)
+    assert found.mean_move == pytest.approx((80 + 3 * 20 + 15 * 5 + 2 * 2) / 10_000)
+    text = repr(found)
+    assert text.startswith("The label changes for 2 of 100 rows")
+    assert "3 (3.0%) by 10 percentage points or more" in text
+    assert "x <= 1\n" not in text
+    assert "Not listed: 1 case with a move of less than 2 percentage points" in text
+    assert not found.structure_changed
+
+
+def test_it_says_how_the_structure_changed():
+    found = treegen.diff(stump(2), stump(DAY, column=3))
+    assert found.structure_changed
+    assert "The first test is on 'day', and was on 'x'." in repr(found)
+    assert treegen.diff(stump(2), stump(3)).structure_changed
+
+
+@pytest.mark.parametrize("unseen", ["fallback", "abstain"])
+@pytest.mark.parametrize("other", [{}, {"points": "600:50:20"}, None])
+def test_a_card_is_compared_row_by_row(unseen, other):
+    old, (rows, _) = card(loans(0, 900)[0], unseen=unseen), loans(2, 2000)
+    frame = loans(1, 900)[0].replace({"home": {"other": "boat"}})
+    new = treegen.train(frame) if other is None else card(frame, **other)
+    rows.loc[:99, "home"] = "boat"
+    found = treegen.diff(old, new, rows, proba=True)
+    moves = np.abs(old.predict_proba(rows) - new.predict_proba(rows))[:, 0]
+    assert found.relabelled_rows == np.sum(old.predict(rows) != new.predict(rows))
+    assert found.mean_move == pytest.approx(np.nansum(moves) / len(rows))
+    assert (found.differs, found.structure_changed) == (True, True)
+    assert bool(found.cases) == (other == {})
+
+
+def test_the_cases_of_two_cards_add_up_to_the_change_in_their_sums():
+    old, new = (card(prices(seed, 600)[0], task="regression") for seed in (0, 1))
+    rows, _ = prices(2, 500)
+    found = treegen.diff(old, new, rows)
+    total = sum(case.rows * (case.new - case.old) for case in found.cases)
+    assert total == pytest.approx(np.sum(new.predict(rows) - old.predict(rows)))
+    assert found.cases[0].rule == "(base)"
+    assert not treegen.diff(old, old, rows).differs

@@ -26,7 +26,7 @@ def command(
     output: str | None,
     **values: Any,
 ) -> None:
-    """List the cases that two saved trees answer differently.
+    """List the cases that two saved trees or scorecards answer differently.
 
     With TABLE, it counts the rows of each. The exit status is 1 if any answer can
     differ.

@@ -14,6 +14,7 @@ from treegen.tables.databases.urls import hide_passwords
 COMMANDS = (
     "compile",
     "train",
+    "refit",
     "import",
     "predict",
     "evaluate",

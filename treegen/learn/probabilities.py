@@ -36,8 +36,9 @@ def estimate_probabilities(
     if priors:
         prior = np.array([priors[drafts[at]] for at in leaves])
         prior /= prior.sum(axis=1, keepdims=True)
-        strength = _trust(own[leaves], rows[leaves], prior)
-        shares = _blend(own[leaves], rows[leaves], prior, strength)
+        shares = toward_priors(
+            own[leaves], rows[leaves], prior, settings.BOOSTED_PRIOR_ROWS
+        )
     else:
         shares = _shrunk(own, rows, leaves, generations)[leaves]
     for at, answer in zip(leaves, answers_of(Entries.of(rounded(shares))), strict=True):
@@ -85,15 +86,15 @@ def _shrunk(
     return own
 
 
-def _trust(own: Floats, rows: Floats, prior: Floats) -> Floats:
-    """How many rows each prior counts as. It is few where the real rows disagree."""
+def toward_priors(own: Floats, rows: Floats, prior: Floats, most: float) -> Floats:
+    """Each prior counts as `most` rows, or as fewer where the real rows disagree."""
     misfit = (
         rows
         * ((own - prior) ** 2 / (prior + own + 1e-9)).sum(axis=1, keepdims=True)
         * 2
     )
     excess = np.maximum(misfit - settings.MISFIT_BY_CHANCE, 1e-9)
-    return np.asarray(np.minimum(rows / excess, settings.BOOSTED_PRIOR_ROWS))
+    return _blend(own, rows, prior, np.minimum(rows / excess, most))
 
 
 def _blend(

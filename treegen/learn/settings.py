@@ -221,3 +221,9 @@ VALUE_PRIOR_ROWS = 100
 VALUE_STEP = 0.02
 # Nor by more than this share of the mean label, so that rounding keeps their total.
 TOTAL_STEP = 0.01
+
+# Refit
+
+# A leaf's old answer counts as this many rows, for classes and for a number. That
+# steadies a thin leaf, and leaves a full one to its new rows.
+REFIT_PRIOR_ROWS, REFIT_VALUE_ROWS = 30, 10

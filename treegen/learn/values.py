@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.columns.arrays import Floats, Indices
 from treegen.learn import settings
-from treegen.tree.answers import NumberAnswer
+from treegen.tree.answers import NumberAnswer, as_numbers
 from treegen.tree.draft import Draft
 from treegen.tree.model import Tree
 from treegen.tree.nodes import Leaf
@@ -30,8 +30,10 @@ class LabelRanges(NamedTuple):
         np.maximum.at(self.highs, ends, labels)
 
 
-def shrink_values(priors: Mapping[Draft, float], weight_of_a_row: float) -> None:
-    """Move each leaf's mean toward its prior, unless its rows refute that."""
+def shrink_values(
+    priors: Mapping[Draft, float], weight_of_a_row: float, most: float
+) -> None:
+    """Move each leaf's mean toward a prior of `most` rows, unless its own refute it."""
     leaves = {leaf: as_moments(leaf.stats) for leaf in priors}
     pooled = sum(stats.impurity for stats in leaves.values())
     variance = pooled / sum(stats.rows for stats in leaves.values())
@@ -39,7 +41,7 @@ def shrink_values(priors: Mapping[Draft, float], weight_of_a_row: float) -> None
         rows, gap = stats.rows / weight_of_a_row, priors[leaf] - stats.mean
         if variance and rows:
             excess = max(rows * gap * gap / variance - settings.MISFIT_BY_CHANCE, 1e-9)
-            prior_rows = min(rows / excess, settings.VALUE_PRIOR_ROWS)
+            prior_rows = min(rows / excess, most)
             shift = gap * prior_rows / (rows + prior_rows)
             leaf.answer = NumberAnswer((stats.mean + shift,))
 
@@ -74,7 +76,7 @@ def with_short_values(tree: Tree, ranges: LabelRanges | None) -> Tree:
         for at, node in enumerate(tree.nodes)
         if isinstance(node, Leaf)
     }
-    finest = max(digits.values())
+    finest = max(own for at, own in digits.items() if tree.nodes[at].stats.rows)
 
     def shortened(at: int, leaf: Leaf) -> Leaf:
         value = float(tree.prediction(leaf))
@@ -89,7 +91,8 @@ def with_short_values(tree: Tree, ranges: LabelRanges | None) -> Tree:
 def _digits(leaf: Leaf, coarsest: float) -> int:
     """The decimal places to keep. With no spread, only the float's own error goes."""
     stats = as_moments(leaf.stats)
-    step = min(settings.VALUE_STEP * stats.deviation, coarsest)
+    spread = stats.deviation or abs(as_numbers(leaf.answer)[0] - stats.mean)
+    step = min(settings.VALUE_STEP * spread, coarsest)
     step = max(step, 1e-15 * abs(stats.mean))
     return -math.floor(math.log10(step)) if step else 400
 

@@ -23,6 +23,8 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import PerClass
 from treegen.tree.predictor import Label
 from treegen.tree.scorecard import Scorecard
+from treegen.tree.statistics import ClassCounts
+from treegen.tree.support import rarest
 
 Shares = Mapping[Any, float]
 
@@ -73,6 +75,13 @@ def decide[SomeModel: Model](
         }
         decided = replace(decided, origin=replace(decided.origin, options=options))
     return cast(SomeModel, decided)
+
+
+def positive_class(model: Model) -> int:
+    """The class that reports are about: the one that was named, or else the rarest."""
+    if model.positive is not None or not isinstance(model.training, ClassCounts):
+        return model.positive or 0
+    return rarest(list(model.training.weights))
 
 
 def _about(model: Model, positive: int) -> Model:

@@ -89,6 +89,8 @@ class _OptionsThatAreRead(Struct):
     weight: str = ""
     count: str = ""
     class_weight: dict[str, float] | str = ""
+    monotone: dict[str, str] = {}
+    min_leaf: int = 0
 
 
 def model_of(document: dict[str, Any]) -> Model:
@@ -128,7 +130,7 @@ def _node(node: _Node, n_classes: int) -> Node:
     stats: Stats = Moments(node.rows, node.mean, node.variance)
     if n_classes:
         stats = ClassCounts(_per_class(node.weights, n_classes))
-    if node.children is None:
+    if not node.children:
         if not n_classes:
             return Leaf(NumberAnswer(node.values), stats)
         shares = _per_class(node.probabilities, n_classes)

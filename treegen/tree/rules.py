@@ -7,6 +7,7 @@ brief rule leaves out the routes that `usual_route` states once for the whole tr
 import math
 import re
 from functools import cache
+from itertools import compress
 
 from treegen.columns.cells import spell
 from treegen.columns.dates import date_boundary
@@ -15,7 +16,7 @@ from treegen.columns.times import time_boundary
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf
 from treegen.tree.predictor import Label
-from treegen.tree.regions import Allowed, Interval, Subset, allowed_at, regions
+from treegen.tree.regions import Allowed, Interval, Region, Subset, allowed_at, regions
 
 # Text that would read as part of the rule around it.
 _CONFUSING = re.compile(
@@ -59,6 +60,21 @@ def node_conditions(
         parts = [words(at, part, named.get(at, _BOTH)) for at, part in region.items()]
         rules.append([part for part in parts if part])
     return rules
+
+
+def leaf_rules(tree: Tree) -> tuple[str, ...]:
+    """Two trees have the same of these if they have the same tests."""
+    return tuple(compress(node_rules(tree), tree.node_is_leaf))
+
+
+def brief_rule(tree: Tree, region: Region) -> str:
+    """It names blanks only where training had some, and unseen values only alone."""
+    parts = []
+    for at, allowed in region.items():
+        column = tree.columns[at]
+        named = frozenset(["missing"] if column.blank_share else [])
+        parts.append(condition(column, allowed, named))
+    return " and ".join(filter(None, parts)) or "always"
 
 
 def named_routes(tree: Tree) -> list[dict[int, Named]]:

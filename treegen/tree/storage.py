@@ -39,12 +39,13 @@ def save(tree: Model, path: FilePath) -> None:
     write_text(path, dumps(tree))
 
 
-def load(path: FilePath) -> Model:
+def load(path: FilePath, *, edited: bool = False) -> Model:
+    """A file that was `edited` by hand is put in order, but its counts may be stale."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise TreegenError(f"Cannot read {path}: {error.strerror}.") from error
-    return loads(data, str(path))
+    return loads(data, str(path), edited=edited)
 
 
 def as_tree(source: Model | FilePath, purpose: str = "This comparison") -> Tree:
@@ -110,7 +111,7 @@ def dumps(model: Model) -> str:
     return to_json(head | lists)
 
 
-def loads(data: str | bytes, name: str = "The text") -> Model:
+def loads(data: str | bytes, name: str = "The text", *, edited: bool = False) -> Model:
     try:
         document = json.loads(data)
     except RecursionError:
@@ -131,12 +132,16 @@ def loads(data: str | bytes, name: str = "The text") -> Model:
             f"This one reads up to version {VERSION}; upgrade it."
         )
     from treegen.tree.documents import model_of
+    from treegen.tree.edits import mended
 
     try:
         model = model_of(migrate(document, version, VERSION))
+        if edited and isinstance(model, Tree | Scorecard):
+            model = mended(model)
         validate(model)
     except (ValueError, KeyError, OverflowError, TypeError, AttributeError) as error:
-        raise TreegenError(f"{name} is damaged: {error}.") from None
+        advice = "" if edited else " If it was edited by hand, try `treegen refit`."
+        raise TreegenError(f"{name} is damaged: {error}.{advice}") from None
     return model
 
 

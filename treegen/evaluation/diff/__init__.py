@@ -1,1 +1,1 @@
-"""The cases that two trees answer differently: `treegen diff`."""
+"""The cases that two models answer differently: `treegen diff`."""

@@ -1,140 +1,55 @@
-"""The cases to which two trees give different answers."""
+"""`diff`: comparing two trees or scorecards."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, starmap
+from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from treegen.advice import option
+from treegen.columns.arrays import Floats
 from treegen.columns.cells import spell
-from treegen.columns.names import fold
+from treegen.columns.names import fold, list_names
 from treegen.errors import TreegenError
-from treegen.evaluation.diff.overlay import overlay
+from treegen.evaluation.diff.cases import Case, Comparison, paired_blocks
+from treegen.evaluation.diff.impact import Impact, slight_move
+from treegen.evaluation.diff.overlay import SharedColumns
+from treegen.evaluation.diff.result import Difference
 from treegen.evaluation.tallying.sources import tally_table
 from treegen.files import FilePath
-from treegen.importers.loading import imported
-from treegen.tree.answers import as_class
-from treegen.tree.model import Tree
+from treegen.importers.loading import open_model
+from treegen.tables.scoring.batches import Batch, raw_batches
+from treegen.tables.weighing import UNWEIGHED
+from treegen.tree.decisions import positive_class
+from treegen.tree.ensemble import Model
+from treegen.tree.interpreter import route
+from treegen.tree.model import Tree, fitted_model
 from treegen.tree.nodes import Leaf
-from treegen.tree.predictor import Prediction
-from treegen.tree.regions import Interval, Region, regions
-from treegen.tree.rules import condition, node_rules
+from treegen.tree.rules import leaf_rules
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.storage import as_tree
-from treegen.views.outline import printable
-from treegen.wording import aligned, counted, decimal, percent
-
-_CASES_LISTED = 30
-
-# With `proba`, a label and its classes' probabilities.
-_Answer = tuple[Prediction, tuple[tuple[str, float], ...]] | None
-
-
-@dataclass(frozen=True)
-class Case:
-    rule: str
-    # Without the unseen values that meet it too, and the blanks if training had none.
-    brief_rule: str
-    # None where that tree abstains.
-    old: Prediction | None
-    new: Prediction | None
-    # With a table: its rows that meet the rule.
-    rows: int | None = None
-    # With `proba`. A class with a probability of 0 is left out.
-    old_probabilities: dict[str, float] | None = None
-    new_probabilities: dict[str, float] | None = None
-
-
-@dataclass(frozen=True, repr=False)
-class Difference:
-    # No two of them overlap.
-    cases: list[Case]
-    rows: int | None
-    notes: list[str]
-
-    @property
-    def differs(self) -> bool:
-        return bool(self.cases)
-
-    @property
-    def changed_rows(self) -> int | None:
-        return None if self.rows is None else sum(case.rows or 0 for case in self.cases)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "differs": self.differs,
-            "changed_rows": self.changed_rows,
-            **asdict(self),
-        }
-
-    def __repr__(self) -> str:
-        lines = ["The trees give every row the same answer."]
-        if self.cases:
-            lines = [
-                f"The trees answer differently in {counted(len(self.cases), 'case')}."
-            ]
-        if self.rows is not None:
-            changed = self.changed_rows or 0
-            share = percent(changed / self.rows if self.rows else None, 1)
-            lines.append(
-                f"The answer changes for {changed:,} of {counted(self.rows)} ({share})."
-            )
-            lines += self._moves()
-        parts = ["\n".join([*lines, *self.notes, ""]), self._table()]
-        return "\n".join(filter(None, parts))
-
-    def _moves(self) -> list[str]:
-        """Numbers move in too many ways to list."""
-        moves: Counter[tuple[str, str]] = Counter()
-        for case in self.cases:
-            if (
-                case.rows
-                and case.old != case.new
-                and float not in (type(case.old), type(case.new))
-            ):
-                moves[_spelled(case.old, None), _spelled(case.new, None)] += case.rows
-        return [
-            f"  {rows:,} from {old} to {new}"
-            for (old, new), rows in moves.most_common(6)
-        ]
-
-    def _table(self) -> str:
-        if not self.cases:
-            return ""
-        table = [["Rows", "Old", "New", "Rule"]] + [
-            [
-                f"{case.rows or 0:,}",
-                _spelled(case.old, case.old_probabilities),
-                _spelled(case.new, case.new_probabilities),
-                case.brief_rule,
-            ]
-            for case in self.cases[:_CASES_LISTED]
-        ]
-        more = len(self.cases) - _CASES_LISTED
-        rest = f"and {more:,} more (the JSON has them all)\n" if more > 0 else ""
-        if any(case.rule != case.brief_rule for case in self.cases):
-            rest += (
-                "The JSON also says which blanks and unseen values meet each rule.\n"
-            )
-        if self.rows is None:
-            return aligned([row[1:] for row in table], (0, 1, 2)) + rest
-        return aligned(table, (1, 2, 3)) + rest
+from treegen.wording import counted
 
 
 def diff(
-    old: Tree | FilePath,
-    new: Tree | FilePath,
+    old: Model | FilePath,
+    new: Model | FilePath,
     source: Any = None,
     *,
     proba: bool = False,
     **reading: Any,
 ) -> Difference:
-    """Compare the answers of two trees or their files; with `proba`, the probabilities.
+    """Compare two trees or scorecards, or their files; with `proba`, the probabilities.
 
     The other keywords are the options for reading `source`, a table whose rows
     are counted.
     """
-    old, new = as_tree(imported(old)), as_tree(imported(new))
+    old, new = _opened(old), _opened(new)
     if old.task != new.task:
-        raise TreegenError("One tree predicts classes and the other a number.")
+        raise TreegenError("One model predicts classes and the other a number.")
     if proba:
         old.require_classes(option("proba", True))
     if source is None and reading:
@@ -142,79 +57,127 @@ def diff(
             f"Without a table, {option(min(reading))} can change nothing."
         )
 
-    def outcome(
-        first: Leaf | None, second: Leaf | None
-    ) -> tuple[_Answer, _Answer] | None:
-        answers = _answer(old, first, proba), _answer(new, second, proba)
-        keys = [answer and (spell(answer[0]), answer[1]) for answer in answers]
-        return None if keys[0] == keys[1] else answers
-
-    both, outcomes = overlay(old, new, outcome)
-    tally = None if source is None else tally_table(both, source, reading, None)
-    counts = tally.sums.sums() if tally else None
-    rules, ranked = node_rules(both), []
-    for at, region in regions(both):
-        if both.node_is_leaf[at] and (pair := outcomes[both.node_classes[at]]):
-            rows = None if counts is None else round(counts[at])
-            labels = [answer and answer[0] for answer in pair]
-            shares = [dict(answer[1]) if answer and proba else None for answer in pair]
-            case = Case(
-                rules[at],
-                _brief_rule(both, region),
-                labels[0],
-                labels[1],
-                rows,
-                *shares,
+    shared, slight = SharedColumns(old, new), slight_move(old)
+    impact = None if source is None else Impact(slight)
+    is_same = sorted(map(leaf_rules, old.trees)) == sorted(map(leaf_rules, new.trees))
+    notes = [_describe_structure(old, new, is_same=is_same)]
+    if isinstance(old, Tree) and isinstance(new, Tree):
+        comparison, counts = Comparison(old, new, proba=proba), None
+        if impact:
+            tally = tally_table(comparison.overlay, source, reading, None)
+            impact.rows, counts = tally.size.rows, tally.sums.sums()
+        cases = _by_effect(comparison.cases(counts))
+        if impact:
+            impact.add_cases(cases)
+        differs = bool(cases)
+        if old.classes and not (differs or proba):
+            notes.append(
+                f"Only labels were compared. {option('proba', True)} compares the "
+                "probabilities."
             )
-            ranked.append(((-(rows or 0), _is_unusual(region), at), case))
-    cases = [case for _, case in sorted(ranked, key=lambda entry: entry[0])]
-    names = Counter(fold(column.name) for column in both.columns)
-    notes = [
-        f"The trees read {name!r} in different ways, so some cases may be impossible."
+    else:
+        blocks, cases, remarks = _sums_compared(old, new)
+        by_block: Sequence[Floats | None] = [None] * len(blocks)
+        if impact:
+            batches = raw_batches(shared.reader, source, **reading)
+            by_block = _counted(batches, shared, blocks, impact, proba=proba)
+        cases = [replace(case, rows=impact.rows if impact else None) for case in cases]
+        cases += _by_effect(
+            chain(*map(Comparison.cases, blocks, by_block, strict=True))
+        )
+        differs, slight = bool(cases or remarks), 0.0
+        notes += remarks + ["Each case gives the points of one block."] * bool(cases)
+    names = Counter(fold(column.name) for column in shared.columns)
+    notes += [
+        f"The models read {name!r} in different ways, so some cases may be impossible."
         for name, count in names.items()
         if count > 1
     ]
-    if old.classes and not (cases or proba):
-        notes.append(
-            f"Only labels were compared. {option('proba', True)} compares the "
-            "probabilities."
+    compared = "probability" if proba else "label" if old.classes else "number"
+    is_binary = len({*map(spell, old.classes + new.classes)}) == 2
+    positive = spell(new.classes[positive_class(new)]) if is_binary else None
+    return Difference(
+        differs, not is_same, cases, notes, impact, slight, compared, positive
+    )
+
+
+def _opened(source: Model | FilePath) -> Model:
+    model = open_model(source) if isinstance(source, str | PathLike) else source
+    model = fitted_model(model)
+    return model if isinstance(model, Scorecard) else as_tree(model)
+
+
+def _by_effect(found: Iterable[tuple[Case, float]]) -> list[Case]:
+    """Changes of label that have rows come first, then rows times the move."""
+
+    def effect(entry: tuple[Case, float]) -> tuple[bool, bool, float, float]:
+        case, rows = entry
+        size = 1.0 if case.is_relabelled else case.move or 0.0
+        return rows > 0, case.is_relabelled, rows * size if rows > 0 else rows, size
+
+    return [case for case, _ in sorted(found, key=effect, reverse=True)]
+
+
+def _sums_compared(
+    old: Model, new: Model
+) -> tuple[list[Comparison], list[Case], list[str]]:
+    """Where either is a card: its blocks, any case of the base, and other changes."""
+    if not (isinstance(old, Scorecard) and isinstance(new, Scorecard)):
+        return [], [], ["A tree and a scorecard compare only on the rows of a table."]
+    if _scale(old) != _scale(new):
+        return [], [], ["Scores on two scales compare only on the rows of a table."]
+    bases, remarks = [], []
+    if old.start != new.start:
+        bases.append(Case("(base)", "(base)", old.start[0], new.start[0]))
+    if old.cutoff and new.cutoff and old.cutoff != new.cutoff:
+        remarks.append(
+            f"The cutoff was {old.cutoff.value:.6g}, and is {new.cutoff.value:.6g}."
         )
-    return Difference(cases, tally.size.rows if tally else None, notes)
+    return list(starmap(Comparison, paired_blocks(old, new))), bases, remarks
 
 
-def _answer(tree: Tree, leaf: Leaf | None, proba: bool) -> _Answer:
-    if leaf is None:
+def _counted(
+    batches: Iterable[Batch],
+    shared: SharedColumns,
+    blocks: list[Comparison],
+    impact: Impact,
+    *,
+    proba: bool,
+) -> list[Floats]:
+    """Add the rows to `impact`. Returns them by node of each block's overlay."""
+    counts = [np.zeros(len(block.overlay.nodes)) for block in blocks]
+    for batch in batches:
+        arrays, n_rows = batch.arrays, len(batch)
+        weights = batch.weights(UNWEIGHED, np.ones(n_rows, bool)).weights
+        weights = np.ones(n_rows) if weights is None else weights
+        answered = shared.answers(arrays, n_rows)
+        impact.add_rows(shared.models, answered, weights, proba=proba)
+        for block, own in zip(blocks, counts, strict=True):
+            tested = [arrays[shared.columns.index(c)] for c in block.overlay.columns]
+            own += np.bincount(route(block.overlay, tested, n_rows), weights, len(own))
+    return counts
+
+
+def _scale(card: Scorecard) -> tuple[object, ...]:
+    return card.link, card.centre, card.slope, [*map(spell, card.classes)]
+
+
+def _describe_structure(old: Model, new: Model, *, is_same: bool) -> str:
+    before, after = (f"a {m.noun} of {counted(m.n_tests, 'test')}" for m in (old, new))
+    if is_same:
+        return f"The structure is the same: {after}."
+    parts = [f"The structure changed, from {before} to {after}."]
+    first, second = _first_column(old), _first_column(new)
+    if first and second and fold(first) != fold(second):
+        parts.append(f"The first test is on {second!r}, and was on {first!r}.")
+    for words, one, other in (("Newly", new, old), ("No longer", old, new)):
+        others = {fold(column.name) for column in other.columns}
+        if names := [c.name for c in one.columns if fold(c.name) not in others]:
+            parts.append(f"{words} tested: {list_names(names)}.")
+    return "\n  ".join(parts)
+
+
+def _first_column(model: Model) -> str | None:
+    if not isinstance(model, Tree) or isinstance(root := model.nodes[0], Leaf):
         return None
-    shares = (
-        zip(tree.classes, as_class(leaf.answer).probabilities, strict=True)
-        if proba
-        else ()
-    )
-    return tree.prediction(leaf), tuple(sorted((spell(c), p) for c, p in shares if p))
-
-
-def _brief_rule(tree: Tree, region: Region) -> str:
-    parts = []
-    for at, allowed in region.items():
-        column = tree.columns[at]
-        named = frozenset(["missing"] if column.blank_share else [])
-        parts.append(condition(column, allowed, named))
-    return " and ".join(filter(None, parts)) or "always"
-
-
-def _is_unusual(region: Region) -> bool:
-    """Whether only a row with a blank or an unseen value can be in it."""
-    return any(
-        part.low >= part.high if isinstance(part, Interval) else not part.codes
-        for part in region.values()
-    )
-
-
-def _spelled(answer: Prediction | None, shares: dict[str, float] | None) -> str:
-    if answer is None:
-        return "(none)"
-    if isinstance(answer, float):
-        return decimal(answer)
-    return printable(answer) + (
-        f" {percent(shares.get(spell(answer), 0))}" if shares else ""
-    )
+    return model.columns[root.column].name

@@ -1,18 +1,24 @@
 """One tree that asks the questions of two, and whose leaves are pairs of answers."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import NamedTuple
 
+import numpy as np
+
+from treegen.columns.arrays import Array
 from treegen.columns.cells import MISSING, UNSEEN, read_cell
 from treegen.columns.names import fold
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.draft import Draft, freeze
+from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree
-from treegen.tree.nodes import CategorySplit, Leaf, Node, Split
+from treegen.tree.nodes import CategorySplit, Leaf, Member, Node, Split
+from treegen.tree.outputs import Answers
 from treegen.tree.regions import Region, divide
 from treegen.tree.simplify import simplify
 
@@ -75,6 +81,51 @@ def overlay[Outcome: Hashable](
     return simplify(whole), list(outcomes)
 
 
+class SharedColumns:
+    """Reads a table once for two models."""
+
+    def __init__(self, old: Model, new: Model) -> None:
+        self.models = old, new
+        self.columns, self.places = _shared_columns(old, new)
+        members = [
+            Member(tuple([_placed(tree, node, places) for node in tree.nodes]))
+            for model, places in zip(self.models, self.places, strict=True)
+            for tree in model.trees
+        ]
+        # Reading checks the cells against the tests of both. Nothing asks its answers.
+        self.reader = Ensemble(
+            tuple(members),
+            tuple(self.columns),
+            new.label,
+            (),
+            (0.0,),
+            (0.0,),
+            origin=new.origin,
+        )
+
+    def answers(
+        self, arrays: Sequence[Array], n_rows: int
+    ) -> list[tuple[Answers, Array]]:
+        """Each model's, given the columns of `reader` as typed arrays."""
+
+        def recoded(at: int, codes: list[int]) -> Array:
+            if self.columns[at].kind.is_ordered:
+                return arrays[at]
+            # UNSEEN and MISSING are negative, so they index the last two places.
+            return np.take([*codes, UNSEEN, MISSING], arrays[at])
+
+        return [
+            model.answer(list(starmap(recoded, places)), n_rows)
+            for model, places in zip(self.models, self.places, strict=True)
+        ]
+
+
+def _placed(tree: Tree, node: Node, places: list[_Place]) -> Node:
+    if isinstance(node, Leaf):
+        return node
+    return _translated(tree, node, places[node.column])
+
+
 def _translated(tree: Tree, split: Split, place: _Place) -> Split:
     """The same test on the overlay's column. An added last branch abstains."""
     if not isinstance(split, CategorySplit):
@@ -92,7 +143,7 @@ def _translated(tree: Tree, split: Split, place: _Place) -> Split:
     return replace(split, column=place.column, groups=listed, fallback=unseen)
 
 
-def _shared_columns(old: Tree, new: Tree) -> tuple[list[Column], list[list[_Place]]]:
+def _shared_columns(old: Model, new: Model) -> tuple[list[Column], list[list[_Place]]]:
     """A column that the trees read in ways that do not merge is listed twice."""
     columns = list(old.columns)
     olds = [_Place(at, [*range(len(c.values))]) for at, c in enumerate(old.columns)]

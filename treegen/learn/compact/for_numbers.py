@@ -49,5 +49,6 @@ def learn_numbers(
     root, nodes = finish(tree)
     if values is not None:
         smoothed = dict(zip(leaves.tolist(), values.tolist(), strict=True))
-        shrink_values({draft: smoothed[node] for draft, node in nodes.items()}, unit)
+        priors = {draft: smoothed[node] for draft, node in nodes.items()}
+        shrink_values(priors, unit, settings.VALUE_PRIOR_ROWS)
     return root

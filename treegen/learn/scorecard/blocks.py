@@ -36,6 +36,8 @@ class Bin:
     # By row: whether it is in the bin.
     holds: Array
     points: float = 0.0
+    # The points toward which the ridge pulls.
+    prior: float = 0.0
 
 
 @dataclass(eq=False)

@@ -55,7 +55,8 @@ class Fit:
             gradient += scaled @ (slopes[rows] / roots[rows])
         but_the_base = np.arange(1, len(design))
         hessian[but_the_base, but_the_base] += self.ridge
-        gradient[1 : len(bins) + 1] -= self.ridge * np.array([b.points for b in bins])
+        gaps = np.array([own.points - own.prior for own in bins])
+        gradient[1 : len(bins) + 1] -= self.ridge * gaps
         return Equations(design, hessian, gradient)
 
     def improve(self, bins: list[Bin]) -> Equations:

@@ -41,7 +41,7 @@ def learn(
     examples: Examples, options: LearningOptions, progress: Callable[[float], None]
 ) -> Scorecard:
     examples = _with_two_classes(examples) if examples.classes else examples
-    link = _link(examples, options)
+    link = link_of(examples, options)
     everyone = targets_of(examples, link, options)
     drafts, scale = [], _lenders_scale(examples, options)
     if examples.columns and np.ptp(examples.labels):
@@ -98,7 +98,7 @@ def _with_two_classes(examples: Examples) -> Examples:
     return replace(examples, classes=classes, labels=labels.astype(np.int32))
 
 
-def _link(examples: Examples, options: LearningOptions) -> Link:
+def link_of(examples: Examples, options: LearningOptions) -> Link:
     if options.link is None:
         return Link.SIGMOID if examples.classes else Link.IDENTITY
     if examples.classes or examples.labels.min() < 0 or not examples.labels.any():
@@ -168,7 +168,10 @@ def _searched(
 
     def price(n_tests: int, scores: Floats) -> float:
         for_size = size_price * constant_loss / max(n_tests, settings.FREE_TESTS)
-        return chance_price * real.dispersion(scores[: len(examples)]) + for_size
+        for_chance = chance_price * real.dispersion(scores[: len(examples)])
+        if has_teacher and not examples.classes:
+            for_chance *= max(n_tests / settings.MANY_TESTS, 1)
+        return for_chance + for_size
 
     directions = directions_of(examples.columns, examples.classes, options)
     real_rows = np.zeros(len(targets.values))

@@ -34,6 +34,9 @@ UNTAUGHT_PRICE, CLASS_PRICE, NUMBER_PRICE = 4.0, 0.07, 0.25
 CLASS_SIZE_PRICE, NUMBER_SIZE_PRICE = 0.006, 0.008
 # A card this small reads as easily as a smaller one.
 FREE_TESTS = 10
+# Past this many tests, a taught number's price against chance grows with them. Many
+# small steps would otherwise follow the noise that the teacher has fitted.
+MANY_TESTS = 45
 # A test of an interaction is harder to read, and is one of many more to choose from.
 INTERACTION_COST = 2.0
 # A card keeps its interactions if together they remove this share of the loss of a
@@ -60,6 +63,8 @@ MIN_ROWS = 5
 # Each bin's points are pulled to 0 by this many rows. For classes that also keeps the
 # points of a pure bin finite.
 CLASS_RIDGE, NUMBER_RIDGE = 2.0, 0.02
+# In a refit, they are pulled to their old points instead, by this many.
+CLASS_REFIT_ROWS, NUMBER_REFIT_ROWS = 30, 10
 # Under `--link log`, a label's variance is taken to grow with this power of its mean.
 # It takes zeros, and weighs a small price's error nearly as a large one's.
 TWEEDIE_POWER = 1.7

@@ -1,0 +1,1 @@
+"""The same tests, with answers and counts from new rows: `treegen refit`."""
