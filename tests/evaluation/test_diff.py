@@ -125,7 +125,7 @@ def test_classes_and_numbers_do_not_compare():
         treegen.diff(stump(2), random_tree(0, classes=()))
 
 
-def test_labels_lead_then_the_largest_effects_and_slight_moves_are_only_counted():
+def test_the_largest_effects_lead_and_slight_moves_are_only_counted():
     def steps(*risks):
         leaves = [mixed_leaf((100.0 - risk, float(risk)), risk > 50) for risk in risks]
         chain = leaves.pop()
@@ -133,14 +133,14 @@ def test_labels_lead_then_the_largest_effects_and_slight_moves_are_only_counted(
             chain = Draft(column=0, threshold=float(cut), children=[own, chain])
         return tree_of(chain)
 
-    rows = pd.DataFrame({"x": [1] * 80 + [2] * 3 + [3] * 15 + [4] * 2})
+    rows = pd.DataFrame({"x": [1] * 73 + [2] * 3 + [3] * 15 + [4] * 9})
     old, new = steps(5, 10, 20, 49), steps(6, 30, 25, 51)
     found = treegen.diff(old, new, rows, proba=True)
-    assert [case.rows for case in found.cases] == [2, 80, 15, 3]
-    assert (found.changed_rows, found.relabelled_rows) == (100, 2)
-    assert found.mean_move == pytest.approx((80 + 3 * 20 + 15 * 5 + 2 * 2) / 10_000)
+    assert [case.rows for case in found.cases] == [9, 15, 73, 3]
+    assert (found.changed_rows, found.relabelled_rows) == (100, 9)
+    assert found.mean_move == pytest.approx((73 + 3 * 20 + 15 * 5 + 9 * 2) / 10_000)
     text = repr(found)
-    assert text.startswith("The label changes for 2 of 100 rows")
+    assert text.startswith("The label changes for 9 of 100 rows")
     assert "3 (3.0%) by 10 percentage points or more" in text
     assert "x <= 1\n" not in text
     assert "Not listed: 1 case with a move of less than 2 percentage points" in text

@@ -33,6 +33,9 @@ from treegen.tree.scorecard import Scorecard
 from treegen.tree.storage import as_tree
 from treegen.wording import counted
 
+# In the order of the cases, a change of label weighs as this move at least.
+_RELABELLING = 0.1
+
 
 def diff(
     old: Model | FilePath,
@@ -108,12 +111,12 @@ def _opened(source: Model | FilePath) -> Model:
 
 
 def _by_effect(found: Iterable[tuple[Case, float]]) -> list[Case]:
-    """Changes of label that have rows come first, then rows times the move."""
+    """By rows times the move. A change of label with no move to measure comes first."""
 
     def effect(entry: tuple[Case, float]) -> tuple[bool, bool, float, float]:
         case, rows = entry
-        size = 1.0 if case.is_relabelled else case.move or 0.0
-        return rows > 0, case.is_relabelled, rows * size if rows > 0 else rows, size
+        size = max(case.move or 0.0, _RELABELLING * case.is_relabelled)
+        return rows > 0, case.move is None, rows * size if rows > 0 else rows, size
 
     return [case for case, _ in sorted(found, key=effect, reverse=True)]
 

@@ -84,7 +84,7 @@ class Difference:
             f"over {counted(impact.rows)}."
         )
         low, high = map(self._size, (impact.slight, LARGE * impact.slight))
-        sizes = f"less than {low}", f"{low} to {high}", f"{high} or more"
+        sizes = f"less than {low}", f"{low.split()[0]} to {high}", f"{high} or more"
         moved = [*zip(sizes, impact.moved.tolist(), strict=True)] * (impact.slight > 0)
         return lines + [
             f"  {amount(rows)} ({share(rows)}) by {size}"
