@@ -65,7 +65,8 @@ def read_rows(
     labels, weights, counts, *ends = joined
     total = len(labels) if weights is None else weights.sum()
     if not total:
-        raise TreegenError("No row of the table has a label and an answer to count.")
+        why = f", and on which the {model.noun} does not abstain" * bool(abstained)
+        raise TreegenError(f"The table has no row that has a label{why}.")
     examples = Examples(
         model.columns,
         tuple(ends),

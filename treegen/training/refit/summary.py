@@ -9,11 +9,12 @@ from treegen.columns.cells import spell
 from treegen.columns.names import list_names
 from treegen.training.refit.rows import NewRows
 from treegen.tree.decisions import positive_class
-from treegen.tree.ensemble import Model
+from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree
 from treegen.tree.regions import regions
-from treegen.tree.rules import brief_rule, leaf_rules
+from treegen.tree.rules import brief_rule, leaf_rules, quoted
 from treegen.tree.statistics import ClassCounts, Stats
+from treegen.tree.statistics import as_counts, as_moments
 from treegen.wording import aligned, amount, counted, percent, rounded
 
 _MOVES_LISTED = 8
@@ -26,18 +27,19 @@ class _Move(NamedTuple):
     old: float
     new: float
     rule: str
+    # Of a tree for classes: the class whose probability it is.
+    label: str = ""
 
 
 def summarise(old: Model, new: Model, rows: NewRows) -> str:
     """`old` and `new` have the same tests."""
-    subject, is_tree = positive_class(old), isinstance(new, Tree)
-    leaf = ("leaf", "leaves") if is_tree else ("bin", "bins")
-    moves = _moves(old, new, subject)
+    leaf = ("leaf", "leaves") if isinstance(new, Tree) else ("bin", "bins")
+    moves = _moves(old, new)
     lines = [
         f"Kept the {counted(new.n_tests, 'test')} of the {new.noun}, and fitted its "
         f"{counted(new.n_leaves, *leaf)} to {counted(new.origin.rows)}.",
         *_describe_rows(new, rows),
-        _describe_average(old, new, subject),
+        _describe_average(old, new),
     ]
     if new.classes:
         changes = _labels(old, old, rows) != _labels(new, old, rows)
@@ -53,7 +55,9 @@ def summarise(old: Model, new: Model, rows: NewRows) -> str:
             f"With fewer than {least:,} rows, and so leaning on the old answer: "
             f"{counted(thin, *leaf)}."
         )
-    return "\n".join([*lines, _table(moves, new, subject)])
+    if isinstance(old, Ensemble) and isinstance(new, Ensemble):
+        moves.append(_Move(new.origin.rows, old.start[0], new.start[0], "(base)"))
+    return "\n".join([*lines, _table(moves, new)])
 
 
 def _describe_rows(model: Model, rows: NewRows) -> list[str]:
@@ -71,15 +75,22 @@ def _describe_rows(model: Model, rows: NewRows) -> list[str]:
     return lines
 
 
-def _describe_average(old: Model, new: Model, subject: int) -> str:
-    def average(stats: Stats | None) -> str:
-        assert stats is not None
-        if isinstance(stats, ClassCounts):
-            return percent(stats.weights[subject] / (stats.rows or 1), 1)
-        return rounded(stats.mean, 4)
+def _describe_average(old: Model, new: Model) -> str:
+    wholes = [model.training for model in (old, new) if model.training]
+    if not new.classes:
+        before, after = (rounded(as_moments(whole).mean, 4) for whole in wholes)
+        return f"The mean label was {before}, and is {after}."
+    rates = np.array([as_counts(w).weights for w in wholes]) / [[w.rows] for w in wholes]
+    at = _subject(old, rates)
+    before, after = (percent(rate, 1) for rate in rates[:, at])
+    return f"The rate of {new.classes[at]!r} was {before}, and is {after}."
 
-    name = f"rate of {new.classes[subject]!r}" if new.classes else "mean label"
-    return f"The {name} was {average(old.training)}, and is {average(new.training)}."
+
+def _subject(model: Model, shares: Floats) -> int:
+    """The class to report, given each one's old and new share."""
+    if len(model.classes) <= 2:
+        return positive_class(model)
+    return int(np.abs(shares[1] - shares[0]).argmax())
 
 
 def _labels(model: Model, routed: Model, rows: NewRows) -> Array:
@@ -101,41 +112,37 @@ def _matching(model: Model, other: Model) -> list[Tree]:
     return [by_rules[leaf_rules(tree)] for tree in other.trees]
 
 
-def _moves(old: Model, new: Model, subject: int) -> list[_Move]:
-    def values(tree: Tree) -> Floats:
-        if tree.classes:
-            return tree.node_probabilities[:, subject]
-        return tree.node_predictions
+def _moves(old: Model, new: Model) -> list[_Move]:
+    def move(trees: tuple[Tree, Tree], at: int, rule: str) -> _Move:
+        rows = trees[1].nodes[at].stats.rows
+        if not trees[1].classes:
+            before, after = (float(tree.node_predictions[at]) for tree in trees)
+            return _Move(rows, before, after, rule)
+        shares = np.array([tree.node_probabilities[at] for tree in trees])
+        label = _subject(old, shares)
+        before, after = shares[:, label].tolist()
+        return _Move(rows, before, after, rule, quoted(old.classes[label]))
 
-    moves = []
-    for before, after in zip(old.trees, _matching(new, old), strict=True):
-        olds, news = values(before).tolist(), values(after).tolist()
-        moves += [
-            _Move(
-                after.nodes[at].stats.rows, olds[at], news[at], brief_rule(after, own)
-            )
-            for at, own in regions(after)
-            if after.node_is_leaf[at]
-        ]
-    return moves
-
-
-def _table(moves: list[_Move], model: Model, subject: int) -> str:
-    is_share = isinstance(model, Tree) and bool(model.classes)
-    what = "answer" if isinstance(model, Tree) else "points"
-    if is_share:
-        what = f"probability of {spell(model.classes[subject])!r}"
-    moves = sorted(moves, key=lambda move: -move.rows * abs(move.new - move.old))
-    table = [
-        (
-            amount(rows),
-            *(percent(x, 1) if is_share else f"{x:,.6g}" for x in pair),
-            rule,
-        )
-        for rows, *pair, rule in moves
+    return [
+        move(trees, at, brief_rule(trees[1], region))
+        for trees in zip(old.trees, _matching(new, old), strict=True)
+        for at, region in regions(trees[1])
+        if trees[1].node_is_leaf[at]
     ]
-    moved = [line for line in table if line[1] != line[2]][:_MOVES_LISTED]
+
+
+def _table(moves: list[_Move], model: Model) -> str:
+    def line(move: _Move) -> tuple[str, ...]:
+        pair = (
+            f"{percent(x, 1)} {move.label}" if move.label else f"{x:,.6g}"
+            for x in (move.old, move.new)
+        )
+        return amount(move.rows), *pair, move.rule
+
+    what = "answers" if isinstance(model, Tree) else "points"
+    moves = sorted(moves, key=lambda move: -move.rows * abs(move.new - move.old))
+    moved = [own for own in map(line, moves) if own[1] != own[2]][:_MOVES_LISTED]
     if not moved:
-        return f"Nothing moved in the {what}."
+        return f"The {what} are as they were."
     listing = aligned([("Rows", "Old", "New", "Rule"), *moved], (3,))
-    return f"The moves in the {what} that weigh most:\n{listing.rstrip()}"
+    return f"The {what} that moved most, for their rows:\n{listing.rstrip()}"
