@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
-from treegen.columns.cells import spell
 from treegen.columns.names import list_names
 from treegen.training.refit.rows import NewRows
 from treegen.tree.decisions import positive_class
@@ -13,7 +12,6 @@ from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree
 from treegen.tree.regions import regions
 from treegen.tree.rules import brief_rule, leaf_rules, quoted
-from treegen.tree.statistics import ClassCounts, Stats
 from treegen.tree.statistics import as_counts, as_moments
 from treegen.wording import aligned, amount, counted, percent, rounded
 
@@ -80,7 +78,9 @@ def _describe_average(old: Model, new: Model) -> str:
     if not new.classes:
         before, after = (rounded(as_moments(whole).mean, 4) for whole in wholes)
         return f"The mean label was {before}, and is {after}."
-    rates = np.array([as_counts(w).weights for w in wholes]) / [[w.rows] for w in wholes]
+    rates = np.array([as_counts(w).weights for w in wholes]) / [
+        [w.rows] for w in wholes
+    ]
     at = _subject(old, rates)
     before, after = (percent(rate, 1) for rate in rates[:, at])
     return f"The rate of {new.classes[at]!r} was {before}, and is {after}."
@@ -134,7 +134,7 @@ def _moves(old: Model, new: Model) -> list[_Move]:
 def _table(moves: list[_Move], model: Model) -> str:
     def line(move: _Move) -> tuple[str, ...]:
         pair = (
-            f"{percent(x, 1)} {move.label}" if move.label else f"{x:,.6g}"
+            f"{move.label}: {percent(x, 1)}" if move.label else f"{x:,.6g}"
             for x in (move.old, move.new)
         )
         return amount(move.rows), *pair, move.rule
