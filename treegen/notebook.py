@@ -1,4 +1,4 @@
-"""How a tree gets its picture in a notebook, without depending on the views."""
+"""How a tree or scorecard gets its picture in a notebook, without the views."""
 
 from collections.abc import Callable
 from typing import Any

@@ -108,6 +108,7 @@ def test_names_and_values_stay_text(visit):
     page.locator("#row select").first.select_option(index=1)
     assert page.locator("#sum tr").count() == len(card.members) + 2
     page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator("#base th").bounding_box()["width"] > 100
     assert page.evaluate("[window.broken, document.images.length]") == [None, 0]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 

@@ -34,6 +34,8 @@ _LEAD_TO_KEEP = 0.8
 # On training rows that lead is too high, by up to this many times the square root of
 # the leaves for each row. For classes, those are the rows of the smaller one.
 _OPTIMISM = 1.0
+# A scorecard's probabilities promise less. With no allowance, its false alarms double.
+_OPTIMISM_OF_A_CARD = 0.5
 
 
 class Check(NamedTuple):
@@ -191,7 +193,9 @@ class _Numbers:
 def _least_lead(model: Model, expected_lead: float, share_of_rows: float) -> float:
     """The least lead over chance, from 0 to 1, that a sound model has on new rows."""
     rows = max(model.origin.rows, 1) * share_of_rows
-    optimism = _OPTIMISM * math.sqrt((model.n_tests + 1) / rows)
+    is_promised = model.classes and not isinstance(model, Tree)
+    optimism = _OPTIMISM_OF_A_CARD if is_promised else _OPTIMISM
+    optimism *= math.sqrt((model.n_tests + 1) / rows)
     return _LEAD_TO_KEEP * (expected_lead - optimism)
 
 

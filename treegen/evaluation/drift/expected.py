@@ -1,7 +1,7 @@
 """How well a sound model fits new rows.
 
-A tree's leaves record how well it fitted its training rows. A scorecard's bins do not,
-so it is held to its own word: the fit that it would have if its answers were true.
+A tree's leaves record how well it fitted its training rows. A scorecard is held to its
+own word: the fit that it would have if its answers were true.
 """
 
 import math
