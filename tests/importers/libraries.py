@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from treegen.columns.frames import read_rows
-from treegen.tree.bins import find_bins
+from treegen.importers.building import thresholds_by_column
 
 CITIES = ["Oslo", "it's", "Lima", "a b", "Rome", "Kyiv"]
 NUMBERS = ["age", "rate", "debt"]
@@ -82,21 +82,22 @@ def hard_rows(ensemble, frame, blanks=True):
     """The table's rows, then some blanked, and some at and beside each threshold."""
     parts = [frame]
     random = np.random.default_rng(0)
-    for bins in find_bins(ensemble):
-        name = bins.column.name
-        if not bins.column.kind.is_ordered:
+    for column, cuts in zip(
+        ensemble.columns, thresholds_by_column(ensemble), strict=True
+    ):
+        if not column.kind.is_ordered:
             continue
-        at = bins.thresholds[np.abs(bins.thresholds) < 1e38]
+        at = np.array([cut for cut in cuts if abs(cut) < 1e38])
         single = at.astype(np.float32)
         values = [at, single, [0.0, -0.0], [math.nan] * 20 * blanks]
         for way in (-np.inf, np.inf):
             values += [np.nextafter(at, way), np.nextafter(single, np.float32(way))]
         values = np.tile(np.concatenate(values), 3)
-        if bins.column.missing_numbers == (0,):
+        if column.missing_numbers == (0,):
             # LightGBM reads these as zero. docs/ensembles.md states the difference.
             values = values[~((values != 0) & (np.abs(values) < 1.1e-35))]
         rows = frame.iloc[random.integers(len(frame), size=len(values))]
-        parts.append(rows.assign(**{name: values}))
+        parts.append(rows.assign(**{column.name: values}))
     return pd.concat(parts, ignore_index=True)
 
 

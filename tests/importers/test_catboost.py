@@ -2,6 +2,7 @@
 
 import catboost
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,8 @@ from tests.importers.libraries import (
     with_text,
 )
 from treegen import TreegenError, import_model
+from treegen.importers import building
+from treegen.importers import catboost as catboost_importer
 
 FRAME, TARGET = table()
 FRAME = with_text(FRAME)
@@ -77,10 +80,72 @@ def test_hashes_need_their_names():
     assert_matches(import_model(model, categories=categories), model, rows)
 
 
+def statistics_model(target=TARGET, kind="Regressor", **settings):
+    """With categories of text and integers, and one of two values that is one-hot."""
+    frame = FRAME.assign(
+        plan=FRAME.plan.astype(float).fillna(1).astype(int),
+        old=np.where(FRAME.age > 50, "old", "young"),
+    )
+    plain = {"one_hot_max_size": 2, "iterations": 40, "depth": 4}
+    model, pool = catboost_model(frame, target, kind, **plain | settings)
+    # Pairs that training lacked, and categories that it lacked.
+    mixed = frame.apply(np.random.default_rng(0).permutation).astype(frame.dtypes)
+    unseen = mixed.replace(
+        {"city": {"Lima": "Bern"}, "plan": {7: 8}, "old": {"old": "x"}}
+    )
+    return model, pool, frame, pd.concat([frame, mixed, unseen])
+
+
+@pytest.mark.parametrize("complexity", [1, 4])
+@pytest.mark.parametrize(
+    ("n_classes", "settings"),
+    [
+        (0, {}),
+        (2, {"nan_mode": "Max"}),
+        (3, {}),
+        (2, {"grow_policy": "Depthwise"}),
+        (2, {"simple_ctr": "Counter:Prior=0.5", "combinations_ctr": "Counter"}),
+        (0, {"simple_ctr": "Borders:TargetBorderCount=3"}),
+        (0, {"simple_ctr": "Buckets:TargetBorderCount=3:Prior=-0.3"}),
+        (0, {"simple_ctr": "BinarizedTargetMeanValue:TargetBorderCount=3"}),
+    ],
+)
+def test_target_statistics(n_classes, settings, complexity, tmp_path):
+    task = (classes_of(TARGET, n_classes), "Classifier") if n_classes else ()
+    model, pool, frame, rows = statistics_model(
+        *task, max_ctr_complexity=complexity, **settings
+    )
+    model.save_model(path := tmp_path / "model.json", format="json", pool=pool)
+    assert "OnlineCtr" in path.read_text()
+    assert_matches(import_model(path), model, rows)
+    assert_matches(import_model(model, table=frame), model, rows)
+
+
+def test_combinations_repeat_leaves_and_share_their_rows(tmp_path, monkeypatch):
+    sign = np.where(FRAME.city.isin(["Oslo", "Rome"]) ^ (FRAME.age > 50), 1, -1)
+    model, pool, frame, rows = statistics_model(TARGET * sign, iterations=200, depth=6)
+    model.save_model(path := tmp_path / "model.json", format="json", pool=pool)
+    for element in ("float_feature", "cat_feature_exact_value"):
+        assert f'"combination_element":"{element}"' in path.read_text()
+    ensemble = import_model(path)
+    assert_matches(ensemble, model, rows)
+    assert max(tree.training.rows for tree in ensemble.trees) == pytest.approx(
+        len(frame)
+    )
+    monkeypatch.setattr(catboost_importer, "check_size", lambda n_leaves: None)
+    monkeypatch.setattr(building, "MOST_LEAVES", 100)
+    with pytest.raises(TreegenError, match="max_ctr_complexity=1"):
+        import_model(path)
+
+
+def test_statistics_need_the_name_of_every_category():
+    model, _, frame, _ = statistics_model()
+    with pytest.raises(TreegenError, match="'city' as hashes"):
+        import_model(model, table=frame[frame.city != "Lima"])
+
+
 def test_what_cannot_be_computed_is_refused(tmp_path):
-    model, _ = catboost_model(FRAME, TARGET, one_hot_max_size=2, iterations=20)
-    with pytest.raises(TreegenError, match="one_hot_max_size=255"):
-        import_model(model)
+    model, _ = catboost_model(FRAME, TARGET)
     model.save_model(tmp_path / "model.cbm")
     with pytest.raises(TreegenError, match="format='json'"):
         import_model(tmp_path / "model.cbm")

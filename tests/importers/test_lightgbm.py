@@ -123,15 +123,26 @@ def test_codes_without_names_and_nan_is_not_code_zero():
     assert "must hold their codes" in notes[0]
 
 
-def test_an_ordered_category_must_be_named():
+def test_an_ordered_category_is_found_by_its_range():
     sizes = pd.cut(FRAME.age, 3, labels=["S", "M", "L"])
-    frame = FRAME.drop(columns="age").assign(size=sizes)
+    frame = FRAME.drop(columns="age").assign(size=sizes, paid=FRAME.debt > 0)
+    model = lightgbm_model(frame, TARGET + frame.paid)
+    ensemble = import_model(model)
+    assert "size" in [column.name for column in ensemble.columns]
+    unseen = frame.assign(size=sizes.cat.rename_categories({"S": "XS"}))
+    assert_matches(
+        ensemble, model, pd.concat([frame, unseen]).astype({"size": "category"})
+    )
+
+
+def test_an_ordered_category_beside_its_twin_needs_the_table_or_its_name():
+    sizes = pd.cut(FRAME.age, 3, labels=["S", "M", "L"])
+    frame = FRAME.drop(columns="age").assign(size=sizes, cars=np.arange(400) % 3)
     model = lightgbm_model(frame, TARGET)
     with pytest.raises(TreegenError, match=r"'S', 'M', 'L'.*--categories"):
         import_model(model)
-    ensemble = import_model(model, categories={"size": ["S", "M", "L"]})
-    assert "size" in [column.name for column in ensemble.columns]
-    assert_matches(ensemble, model, frame)
+    for known in {"categories": {"size": ["S", "M", "L"]}}, {"table": frame}:
+        assert_matches(import_model(model, **known), model, frame)
 
 
 def test_boolean_constant_and_unseen_categories():
@@ -150,6 +161,7 @@ def test_spaces_in_names_are_given_back_and_never_guessed():
     with pytest.raises(TreegenError, match="no column 'age_in_years'"):
         import_model(model).predict(frame)
     assert_matches(import_model(model, feature_names=["age in years"]), model, frame)
+    assert_matches(import_model(model, table=frame), model, frame)
     with pytest.raises(TreegenError, match="--rename"):
         import_model(model, feature_names=["years"])
 
@@ -157,6 +169,13 @@ def test_spaces_in_names_are_given_back_and_never_guessed():
 def test_an_array_needs_all_of_its_names():
     model = lightgbm_model(FRAME[NUMBERS].to_numpy(), TARGET)
     assert import_model(model).columns[0].name == "column_1"
+    array = FRAME[NUMBERS].to_numpy()
+    np.testing.assert_array_equal(
+        import_model(model).predict(array), model.predict(array)
+    )
+    for wrong, words in (array[0], "two dimensions"), (array[:, :2], "do not fit"):
+        with pytest.raises(TreegenError, match=words):
+            import_model(model).predict(wrong)
     assert_matches(import_model(model, feature_names=NUMBERS), model, FRAME[NUMBERS])
     with pytest.raises(TreegenError, match="needs 3 different names"):
         import_model(model, feature_names=["age"])

@@ -11,8 +11,6 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
-    FunctionTransformer,
-    MinMaxScaler,
     OneHotEncoder,
     OrdinalEncoder,
     StandardScaler,
@@ -219,10 +217,7 @@ def test_none_as_the_missing_category():
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
-        ([MinMaxScaler(), cart()], "step MinMaxScaler"),
-        ([FunctionTransformer(np.abs), cart()], "step FunctionTransformer"),
-        ([ColumnTransformer([("a", MinMaxScaler(), [0])]), cart()], "MinMaxScaler"),
-        ([StandardScaler(), OrdinalEncoder(), cart()], "OrdinalEncoder after"),
+        ([StandardScaler(), OrdinalEncoder(), cart()], "StandardScaler as categories"),
         (
             [
                 ColumnTransformer(

@@ -15,8 +15,15 @@ from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from tests.backends.strategies import seeded
-from tests.importers.libraries import NUMBERS, assert_matches, classes_of, table
+from tests.importers.libraries import (
+    NUMBERS,
+    assert_matches,
+    classes_of,
+    hard_rows,
+    table,
+)
 from treegen import Tree, TreegenError, import_model
+from treegen.tree.storage import dumps, loads
 
 FRAME, TARGET = table()
 FAMILIES = ["RandomForest", "ExtraTrees", "GradientBoosting", "HistGradientBoosting"]
@@ -137,3 +144,33 @@ def test_trees_with_their_own_categories(kind):
     unseen = FRAME.assign(city=FRAME.city.cat.rename_categories({"Oslo": "Bern"}))
     for rows in (FRAME, unseen):
         np.testing.assert_array_equal(imported.predict(rows), model.predict(rows))
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"max_features": 2}, {"bootstrap_features": True}, {"max_samples": 3}],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore:Using the fractional value")
+def test_bagged_trees(n_classes, settings):
+    model = fitted("Bagging", n_classes, FRAME[NUMBERS], **settings)
+    assert_matches(import_model(model), model, FRAME[NUMBERS])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"contamination": 0.1}, {"max_features": 2, "bootstrap": True}],
+    ids=str,
+)
+@pytest.mark.parametrize("steps", [[], [SimpleImputer(), StandardScaler()]])
+def test_an_isolation_forest(settings, steps):
+    forest = ensemble.IsolationForest(n_estimators=5, random_state=0, **settings)
+    model = make_pipeline(*steps, forest).fit(FRAME[NUMBERS])
+    imported = loads(dumps(import_model(model)))
+    rows = hard_rows(imported, FRAME[NUMBERS])
+    assert imported.predict(rows).tolist() == model.predict(rows).tolist()
+    scores = model.score_samples(rows)
+    np.testing.assert_array_equal(-(2 ** -imported.predict_raw(rows)), scores)
+    outlier = imported.classes.index(-1)
+    np.testing.assert_allclose(imported.predict_proba(rows)[:, outlier], -scores)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from treegen.columns.arrays import Array, read_array
-from treegen.columns.names import find_name
+from treegen.columns.names import find_name, list_names
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.parallel import parallel_map
@@ -36,8 +38,35 @@ def _is_column(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str)
 
 
-def read_rows(columns: Sequence[Column], rows: Any) -> tuple[list[Array], int]:
-    """A typed array for each of `columns`, and the number of rows."""
+def _named(rows: Array, columns: Sequence[Column], order: Sequence[str]) -> Any:
+    if rows.dtype.names:
+        return {name: rows[name] for name in rows.dtype.names}
+    if rows.ndim != 2:
+        raise TreegenError("Give an array two dimensions. For a single row, use [row].")
+    names = order or numbered_names(rows.shape[1])
+    if len(names) != rows.shape[1] or not {c.name for c in columns} <= set(names):
+        wanted = list_names(order or [column.name for column in columns])
+        raise TreegenError(
+            f"The array's {rows.shape[1]:,} columns do not fit the model's: {wanted}. "
+            "Give a DataFrame, whose columns have names."
+        )
+    return dict(zip(names, np.asarray(rows).T, strict=True))
+
+
+def numbered_names(count: int) -> list[str]:
+    """The columns of an array, named like those of a file without a header."""
+    return [f"column_{at + 1}" for at in range(count)]
+
+
+def read_rows(
+    columns: Sequence[Column], rows: Any, order: Sequence[str] = ()
+) -> tuple[list[Array], int]:
+    """A typed array for each of `columns`, and the number of rows.
+
+    `order` has the names of an array's columns, if the model knows them.
+    """
+    if isinstance(rows, np.ndarray):
+        rows = _named(rows, columns, order)
     is_table = hasattr(type(rows), "frame")
     raw, n_rows = raw_columns(rows.frame if is_table else rows)
     names = [str(name) for name, _ in raw]

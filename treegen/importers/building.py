@@ -3,22 +3,21 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.advice import option
-from treegen.columns.arrays import Floats
+from treegen.columns.arrays import Array, Floats
 from treegen.columns.cells import spell
 from treegen.columns.schema import BLANKS, BOOLEAN_VALUES, ZERO_OR_ONE, Column, Kind
 from treegen.errors import TreegenError
-from treegen.importers.self_check import Probes
 from treegen.tree.answers import NumberAnswer
 from treegen.tree.draft import Draft, freeze_nodes, preorder
-from treegen.tree.ensemble import Cutoff, Ensemble
+from treegen.tree.ensemble import Cutoff, Ensemble, Model
 from treegen.tree.floats import last_passing
 from treegen.tree.links import Link
-from treegen.tree.nodes import Member
+from treegen.tree.nodes import Member, ThresholdSplit
 from treegen.tree.statistics import Moments
 
 # A model's file, or a part of it, as JSON gives it.
@@ -26,6 +25,16 @@ Document = dict[str, Any]
 
 # A model of this many takes about a gigabyte of memory.
 MOST_LEAVES = 1_000_000
+# What would follow the greatest 32-bit float.
+_OVERFLOW = 2.0**128
+
+
+class Probes(NamedTuple):
+    """Rows for comparing a model with its library."""
+
+    n_rows: int
+    # By the name of each tested column: its floats, or its positions in `values`.
+    arrays: dict[str, Array]
 
 
 class CodedColumn:
@@ -33,6 +42,9 @@ class CodedColumn:
 
     def __init__(self, name: str, categories: Sequence[Any] | None = None) -> None:
         self.column = Column(name, Kind.NUMBER)
+        self.categories = categories
+        # Whether the library takes it only with pandas' dtype category.
+        self.needs_dtype = False
         # The library's code for each of `column.values`.
         self.codes: Sequence[int] = ()
         # What the library is given for an unseen category. An unseen name has no code.
@@ -61,8 +73,7 @@ class CodedColumn:
     def take_as_missing(self, number: float) -> None:
         # A column of 32-bit floats holds the number rounded.
         both = dict.fromkeys([number, float(np.float32(number))])
-        markers = (np.format_float_positional(each, trim="-") for each in both)
-        self.column = replace(self.column, markers=(*BLANKS, *markers))
+        self.column = replace(self.column, markers=(*BLANKS, *map(number_text, both)))
 
     def take_booleans(self) -> None:
         """For a column of 0 and 1, which may have held booleans in training."""
@@ -93,6 +104,34 @@ class CodedColumn:
                 f"{self.column.name!r}, and {len(self.codes):,} have names. Give all "
                 f"of them with {option('categories')}, in the order of their codes."
             )
+
+
+def number_text(number: float) -> str:
+    return np.format_float_positional(float(number), trim="-")
+
+
+def thresholds_by_column(model: Model) -> list[list[float]]:
+    cuts: list[set[float]] = [set() for _ in model.columns]
+    for node in model.nodes:
+        if isinstance(node, ThresholdSplit):
+            cuts[node.column].add(node.threshold)
+    return list(map(sorted, cuts))
+
+
+def with_booleans[SomeModel: Model](model: SomeModel) -> SomeModel:
+    """A column that is only ever cut at 0, 1 or one half may have held booleans."""
+    columns = list(model.columns)
+    for at, thresholds in enumerate(thresholds_by_column(model)):
+        cuts = [cut for cut in thresholds if cut < math.inf]
+        if cuts and all(round(cut, 6) in (0, 0.5, 1) for cut in cuts):
+            columns[at] = replace(columns[at], number_format=ZERO_OR_ONE)
+    return replace(model, columns=tuple(columns))
+
+
+def with_column_order(model: Model, features: Sequence[CodedColumn]) -> Model:
+    """The same model, which also knows where an array has each of its columns."""
+    names = tuple(feature.column.name for feature in features)
+    return replace(model, origin=replace(model.origin, columns=names))
 
 
 def coded_rows(features: Sequence[CodedColumn], probes: Probes) -> Floats:
@@ -167,8 +206,16 @@ def thresholds_for_32_bits(limits: Any, *, strict: bool) -> Floats:
     """The thresholds of `float32(x) <= limit`, or of `<`, as tests of `x` itself."""
     with np.errstate(over="ignore"):
         limits = np.asarray(limits, dtype=np.float64).astype(np.float32)
-    compare = np.less if strict else np.less_equal
-    return last_passing(lambda x: compare(x.astype(np.float32), limits), len(limits))
+        if strict:
+            limits = np.nextafter(limits, -np.inf)
+        # A number rounds to the nearer of two neighbours, and to the even one in a tie.
+        above = np.nextafter(limits, np.inf).astype(np.float64)
+        middles = (
+            limits.clip(-_OVERFLOW, dtype=np.float64) + above.clip(max=_OVERFLOW)
+        ) / 2
+        passes = middles.astype(np.float32) <= limits
+    found: Floats = np.where(passes, middles, np.nextafter(middles, -np.inf))
+    return found
 
 
 def _even_odds(slope: float, precision: int) -> Cutoff:
@@ -195,6 +242,14 @@ def assemble(
     roots: Sequence[tuple[Draft, int]], columns: Sequence[Column], **fields: Any
 ) -> Ensemble:
     """Each root comes with its score. `fields` has the rest of an `Ensemble`."""
+    fields.setdefault("offset", (0.0,) * len(fields["start"]))
+    return Ensemble(*frozen_members(roots, columns), **fields)
+
+
+def frozen_members(
+    roots: Sequence[tuple[Draft, int]], columns: Sequence[Column]
+) -> tuple[tuple[Member, ...], tuple[Column, ...]]:
+    """The members of an `Ensemble`, and the columns that they test."""
     orders = [preorder(root) for root, _ in roots]
     tested = sorted({d.column for order in orders for d in order if d.children})
     if tested and tested[0] < 0:
@@ -204,5 +259,4 @@ def assemble(
         Member(freeze_nodes(order, renumbered), score)
         for order, (_, score) in zip(orders, roots, strict=True)
     ]
-    fields.setdefault("offset", (0.0,) * len(fields["start"]))
-    return Ensemble(tuple(members), tuple(columns[at] for at in tested), **fields)
+    return tuple(members), tuple(columns[at] for at in tested)

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from treegen.advice import option
@@ -22,7 +23,7 @@ from treegen.importers.building import (
 )
 from treegen.importers.category_lists import pair_lists
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Oracle, Predictions, Probes
+from treegen.importers.self_check import Oracle, Predictions
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.links import Link
@@ -71,19 +72,18 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         classes = None  # its predict gives the raw score
     ensemble, features = _read(booster.model_to_string(), options, classes)
 
-    def predict(probes: Probes) -> Predictions:
-        rows = coded_rows(features, probes)
+    def predict(rows: Any) -> Predictions:
         if not classes:
             return Predictions(model.predict(rows))
         gives_shares = ensemble.link is not Link.IDENTITY
         shares = model.predict_proba(rows) if gives_shares else None
         return Predictions(shares, model.predict(rows))
 
-    return ensemble, Oracle(predict, len(features))
+    return ensemble, Oracle(partial(coded_rows, features), predict, features)
 
 
-def from_text(text: str, options: ImportOptions) -> Ensemble:
-    return _read(text, options, None)[0]
+def from_text(text: str, options: ImportOptions) -> tuple[Ensemble, list[CodedColumn]]:
+    return _read(text, options, None)
 
 
 def _read(
@@ -214,6 +214,7 @@ def _features(
     for at, name in enumerate(names):
         if at in named or at not in codes:
             features.append(CodedColumn(name, named.get(at)))
+            features[-1].needs_dtype = at in named
             features[-1].require_names(codes.get(at, ()))
             is_cut_at_zero = cuts.get(at, set()) - {math.inf} == {_ZERO}
             if at not in named and ranges.get(at) == (0, 1) and is_cut_at_zero:

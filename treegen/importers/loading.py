@@ -1,6 +1,7 @@
 """`import_model`: choosing the importer for a file or an object, and checking it."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,14 +10,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from treegen.errors import TreegenError
 from treegen.files import FilePath, printable_name
 from treegen.importers import catboost, lightgbm, ubjson, xgboost
+from treegen.importers.building import with_column_order
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import compare_with_library
+from treegen.importers.self_check import Oracle, compare_with_library
 from treegen.tables.formats import model_files
 from treegen.tables.formats.model_files import ModelFormat, model_format
 from treegen.tree.ensemble import Model
+from treegen.tree.garbage import collector_paused
 from treegen.tree.model import Tree
 from treegen.tree.storage import is_saved_tree, load
 from treegen.tree.validation import validate
@@ -32,6 +37,7 @@ _IMPORTERS = {
 }
 
 
+@collector_paused()
 def import_model(
     model: Any,
     *,
@@ -39,6 +45,7 @@ def import_model(
     classes: Sequence[Any] | None = None,
     categories: Mapping[str, Sequence[Any]] | None = None,
     missing_number: float | None = None,
+    table: Any = None,
     label: str = "label",
     on_note: Callable[[str], None] = lambda note: None,
 ) -> Model:
@@ -47,10 +54,11 @@ def import_model(
     `model` is the path of a LightGBM, XGBoost or CatBoost file, or a fitted model of
     those libraries or of scikit-learn. A fitted model is refused unless the result
     agrees with its own predictions on probe rows. The keywords give what the model
-    does not record.
+    does not record. `table`, the frame that it was trained on, gives the names of
+    columns and categories at once.
     """
     options = ImportOptions(
-        feature_names, classes, categories or {}, missing_number, label, on_note
+        feature_names, classes, categories or {}, missing_number, label, on_note, table
     )
     if isinstance(model, str | PathLike):
         return options.with_given_classes(_from_file(model, options))
@@ -87,19 +95,28 @@ def _importable_format(path: FilePath) -> ModelFormat | None:
 
 def _from_object(source: Any, options: ImportOptions) -> Model:
     name = type(source).__name__
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        # The libraries warn of what probes hold: no names, and unseen or vast values.
+        warnings.simplefilter("ignore")
+        with _explaining_failures(f"treegen cannot read this {name}"):
+            model, oracle = read_object(source, options)
+            validate(model)
+        compare_with_library(model, oracle, name)
+    return with_column_order(model, oracle.features)
+
+
+def read_object(source: Any, options: ImportOptions) -> tuple[Model, Oracle]:
+    """A fitted model, not yet checked. It may be a part of another."""
+    source = getattr(source, "best_estimator_", source)
     packages = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     modules = [module for package, module in _IMPORTERS.items() if package in packages]
     if not modules:
         raise TreegenError(
             "import_model takes a file's path, or a fitted model of LightGBM, XGBoost, "
-            f"CatBoost or scikit-learn, not a {name}."
+            f"CatBoost or scikit-learn, not a {type(source).__name__}."
         )
     importer = import_module(f"treegen.importers.{modules[0]}")
-    with _explaining_failures(f"treegen cannot read this {name}"):
-        model, oracle = importer.from_object(source, options)
-        validate(model)
-    compare_with_library(model, oracle, name)
-    return cast(Model, model)
+    return cast(tuple[Model, Oracle], importer.from_object(source, options))
 
 
 def _from_file(path: FilePath, options: ImportOptions) -> Model:
@@ -121,15 +138,18 @@ def _from_file(path: FilePath, options: ImportOptions) -> Model:
         raise TreegenError(f"Cannot read {path}: {error.strerror}.") from error
     with _explaining_failures(f"{path} is damaged"):
         if found is model_files.LIGHTGBM:
-            model = lightgbm.from_text(data.decode(json.detect_encoding(data)), options)
+            text = data.decode(json.detect_encoding(data))
+            model, features = lightgbm.from_text(text, options)
         elif found is model_files.CATBOOST:
-            model = catboost.from_document(json.loads(data), options)
+            model, features = catboost.from_document(json.loads(data), options)
         else:
             parse = json.loads if found is model_files.XGBOOST_JSON else ubjson.loads
-            model = xgboost.from_document(parse(data), options)
+            model, features = xgboost.from_document(parse(data), options)
         validate(model)
     source = f"{model.origin.source}'s {printable_name(path)}"
-    return replace(model, origin=replace(model.origin, source=source))
+    return with_column_order(
+        replace(model, origin=replace(model.origin, source=source)), features
+    )
 
 
 @contextmanager

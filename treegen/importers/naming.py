@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from treegen.columns.cells import spell
+from treegen.columns.frames import numbered_names as numbered_names
 from treegen.tree.predictor import Label
 
 
@@ -15,8 +16,3 @@ def as_labels(classes: Iterable[Any]) -> tuple[Label, ...]:
     if all(isinstance(value, int | float) and value % 1 == 0 for value in values):
         return tuple(map(int, values))
     return tuple(map(spell, values))
-
-
-def numbered_names(count: int) -> list[str]:
-    """The columns of an array, named like those of a file without a header."""
-    return [f"column_{at + 1}" for at in range(count)]

@@ -2,16 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from treegen.advice import option
-from treegen.columns.names import list_names
+from treegen.columns.cells import is_null
+from treegen.columns.frames import numbered_names, raw_columns
+from treegen.columns.names import find_name, list_names
 from treegen.errors import TreegenError
-from treegen.importers.naming import as_labels, numbered_names
+from treegen.importers.naming import as_labels
 from treegen.tree.ensemble import Model
 from treegen.tree.predictor import Label
 
 _MOST_COLUMNS = 1 << 20
+
+
+# The command line has no such option.
+TRAINING_TABLE = "import_model the training frame, as `table=`"
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,10 @@ class ImportOptions:
     missing_number: float | None = None
     label: str = "label"
     on_note: Callable[[str], None] = lambda note: None
+    # A frame such as the model was trained on.
+    table: Any = None
+    # Whether the model ends a pipeline, whose steps show what its missing values are.
+    follows_steps: bool = False
 
     def __post_init__(self) -> None:
         lists = [self.feature_names, self.classes]
@@ -41,6 +54,20 @@ class ImportOptions:
         """The same options, with no notes to the user."""
         return replace(self, on_note=lambda note: None)
 
+    @cached_property
+    def table_columns(self) -> dict[str, Any]:
+        pairs = [] if self.table is None else raw_columns(self.table)[0]
+        return {str(name): cells for name, cells in pairs}
+
+    def cells(self, name: str) -> list[Any] | None:
+        """The different values of one of the table's columns, if there is a table."""
+        if self.table is None:
+            return None
+        names = list(self.table_columns)
+        cells = self.table_columns[names[find_name(name, names)]]
+        distinct = dict.fromkeys(np.asarray(cells, object).tolist())
+        return [cell for cell in distinct if not is_null(cell)]
+
     def refuse(self, library: str, *names: str) -> None:
         """Raise an error if one of these options is given: the model records that."""
         for name in names:
@@ -57,6 +84,16 @@ class ImportOptions:
             raise TreegenError(
                 f"The model has {count:,} columns, and treegen takes {_MOST_COLUMNS:,}."
             )
+        if self.feature_names is None and (names := list(self.table_columns)):
+            if recorded:
+                names = [
+                    n
+                    for n in names
+                    if n not in recorded
+                    and n.replace(" ", "_") in recorded
+                    and n.replace(" ", "_") not in names
+                ]
+            return replace(self, feature_names=names).column_names(recorded, count)
         if self.feature_names is None:
             if not recorded:
                 self.on_note(

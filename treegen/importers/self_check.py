@@ -1,30 +1,27 @@
 """Comparing an imported model with its library's own predictions on probe rows."""
 
 import textwrap
-import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.cells import MISSING, UNSEEN, spell
+from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
-from treegen.tree.ensemble import Ensemble, Model
-from treegen.tree.nodes import ThresholdSplit
+from treegen.importers.building import CodedColumn, Probes, thresholds_by_column
+from treegen.tree.ensemble import Ensemble, Model, ScoreAnswers
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 200, 1000, 1 << 22
 # The libraries refuse a number that does not fit in 32 bits.
 _LARGEST = 1e38
+# They take some numbers below this as zero, depending on the form of the rows.
+_SMALLEST = 1e-30
 # By the bits of the model's arithmetic: the error allowed, relative to its answers.
 _TOLERANCE = {32: 1e-5, 64: 1e-9}
-
-
-class Probes(NamedTuple):
-    n_rows: int
-    # By the name of each tested column: its floats, or its positions in `values`.
-    arrays: dict[str, Array]
 
 
 class Predictions(NamedTuple):
@@ -39,12 +36,16 @@ class Predictions(NamedTuple):
 class Oracle(NamedTuple):
     """The library's side of the comparison."""
 
-    predict: Callable[[Probes], Predictions]
+    # Probe rows in the form that the library takes, and its answers for such rows.
+    rows: Callable[[Probes], Any]
+    predict: Callable[[Any], Predictions]
     # The columns that the library takes, tested or not.
-    n_columns: int
+    features: Sequence[CodedColumn]
     # The columns in which it raises an error for a missing or an unseen value.
     rejects_missing: Collection[str] = ()
     rejects_unseen: Collection[str] = ()
+    # Whether an entry that a sparse matrix leaves out is missing, and not zero.
+    absent_is_missing: bool = False
 
 
 def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
@@ -54,8 +55,15 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
         {c.name: _cell(c, probes.arrays[c.name][at]) for c in model.columns}
         for at in range(probes.n_rows)
     ]
-    found = _own_answers(model, rows, with_numbers=expected.numbers is not None)
-    tolerance = _TOLERANCE[model.precision if isinstance(model, Ensemble) else 64]
+    arrays, n_rows = read_rows(model.columns, rows)
+    answers, groups = model.answer(arrays, n_rows)
+    found = Predictions(answers.predictions[groups])
+    if model.classes:
+        shares = None if expected.numbers is None else answers.probabilities(groups)
+        found = Predictions(shares, found.numbers)
+    tolerance: Any = _TOLERANCE[model.precision if isinstance(model, Ensemble) else 64]
+    if isinstance(answers, ScoreAnswers) and answers.ensemble.calibration:
+        tolerance += _magnified_rounding(answers.ensemble, answers.scores)
     differing = np.flatnonzero(_differences(expected, found, tolerance))
     if len(differing):
         at = differing[0]
@@ -69,17 +77,36 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
         )
 
 
+def accepted[Item](items: Sequence[Item], attempt: Callable[[Any], Any]) -> list[Item]:
+    """The items at which `attempt`, which takes any number of them, does not fail."""
+    try:
+        attempt(items)
+    except Exception:  # each library has its own classes of error
+        half = len(items) // 2
+        parts = (items[:half], items[half:]) if half else ()
+        return [item for part in parts for item in accepted(part, attempt)]
+    return list(items)
+
+
 def _ask(model: Model, oracle: Oracle, name: str) -> tuple[Probes, Predictions]:
-    # Whether a model takes NaN depends on its settings and version, so try both.
-    for rejects in (oracle.rejects_missing, {c.name for c in model.columns}):
-        probes = _probes(model, oracle._replace(rejects_missing=rejects))
+    def attempt(column: str, values: Any) -> None:
+        oracle.predict(oracle.rows(Probes(len(values), {column: np.array(values)})))
+
+    def choices() -> Iterator[dict[str, Array]]:
+        yield (values := _probe_values(model, oracle))
+        # Whether a model takes NaN depends on its settings and version.
+        yield _probe_values(model, oracle._replace(rejects_missing=values.keys()))
+        # A step may take only some numbers, as a logarithm does.
+        yield {
+            column: np.array(accepted(np.sort(own).tolist(), partial(attempt, column)))
+            for column, own in values.items()
+        }
+
+    for values in choices():
+        probes = _probes(values, len(oracle.features))
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore"
-                )  # They warn of absent names and unseen values.
-                return probes, oracle.predict(probes)
-        except Exception as error:  # each library has its own classes of error
+            return probes, oracle.predict(oracle.rows(probes))
+        except Exception as error:
             failure = error
     raise TreegenError(
         f"treegen cannot check its import of this {name}, whose predict fails on "
@@ -87,17 +114,18 @@ def _ask(model: Model, oracle: Oracle, name: str) -> tuple[Probes, Predictions]:
     ) from failure
 
 
-def _probes(model: Model, oracle: Oracle) -> Probes:
-    """Rows that combine, at random, the values at which the model's answer changes."""
-    cuts: list[set[float]] = [set() for _ in model.columns]
-    for node in model.nodes:
-        if isinstance(node, ThresholdSplit) and abs(node.threshold) < _LARGEST:
-            cuts[node.column].add(node.threshold)
+def _probe_values(model: Model, oracle: Oracle) -> dict[str, Array]:
+    """For each column, the values at which the model's answer changes."""
     values = {}
     own: Array
-    for column, thresholds in zip(model.columns, cuts, strict=True):
+    for column, thresholds in zip(
+        model.columns, thresholds_by_column(model), strict=True
+    ):
         if column.kind.is_ordered:
-            own, special = _beside(sorted(thresholds), column), [np.nan]
+            own, special = (
+                _beside([t for t in thresholds if abs(t) < _LARGEST], column),
+                [np.nan],
+            )
         else:
             own, special = np.arange(len(column.values)), [MISSING]
         special *= column.name not in oracle.rejects_missing
@@ -105,8 +133,13 @@ def _probes(model: Model, oracle: Oracle) -> Probes:
             special += [UNSEEN] * (column.name not in oracle.rejects_unseen)
         # Missing and unseen values stay common however many other values there are.
         values[column.name] = np.array([*own, *special * (1 + len(own) // 16)])
+    return values
+
+
+def _probes(values: dict[str, Array], n_columns: int) -> Probes:
+    """Rows that combine the values at random."""
     longest = max(map(len, values.values()), default=0)
-    count = min(max(longest, _FEWEST_ROWS), _MOST_ROWS, _MOST_CELLS // oracle.n_columns)
+    count = min(max(longest, _FEWEST_ROWS), _MOST_ROWS, _MOST_CELLS // n_columns)
     shuffled = np.random.default_rng(0).permutation
     return Probes(
         count,
@@ -117,9 +150,10 @@ def _probes(model: Model, oracle: Oracle) -> Probes:
 def _beside(thresholds: list[float], column: Column) -> Floats:
     """Zero, each threshold, the next float above it, and any that means missing."""
     numbers = np.array([0.0, *thresholds, *np.nextafter(thresholds, np.inf)])
+    numbers = np.sign(numbers) * np.abs(numbers).clip(_SMALLEST)
     for marker in column.missing_numbers:
         # The libraries round a number before they compare it with the marker.
-        numbers = numbers[~np.isclose(numbers, marker, rtol=2e-7, atol=2e-35)]
+        numbers = numbers[~np.isclose(numbers, marker, rtol=2e-7, atol=0)]
     return np.array([*numbers, *column.missing_numbers])
 
 
@@ -135,14 +169,14 @@ def unseen_text(column: Column) -> str:
     return max(column.values, default="") + " (unseen)"
 
 
-def _own_answers(model: Model, rows: list[Any], *, with_numbers: bool) -> Predictions:
-    if not model.classes:
-        return Predictions(model.predict(rows))
-    shares = model.predict_proba(rows) if with_numbers else None
-    return Predictions(shares, model.predict(rows))
+def _magnified_rounding(model: Ensemble, scores: Floats) -> Floats:
+    """How far a calibration may move the rounding of the library's own probability."""
+    step = 4 * np.finfo(f"float{model.precision}").eps
+    reach = step * (2 + 2 * np.cosh(scores.clip(-50, 50)))
+    return np.abs(model.linked(scores + reach) - model.linked(scores - reach))
 
 
-def _differences(expected: Predictions, found: Predictions, tolerance: float) -> Array:
+def _differences(expected: Predictions, found: Predictions, tolerance: Any) -> Array:
     """Whether each row's answers differ."""
     differs: Any = False
     is_tie = np.zeros(1, bool)

@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -29,7 +30,7 @@ from treegen.importers.building import (
     unknown_part,
 )
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Oracle, Predictions, Probes
+from treegen.importers.self_check import Oracle, Predictions
 from treegen.tree.draft import Draft
 from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.links import Link
@@ -87,8 +88,7 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
     document = ubjson.loads(bytes(booster.save_raw("ubj")))
     ensemble, features = _read(document, options, estimator)
 
-    def predict(probes: Probes) -> Predictions:
-        rows: Any = coded_rows(features, probes)
+    def predict(rows: Any) -> Predictions:
         if (missing := options.missing_number) is not None:
             rows[rows.astype(np.float32) == np.float32(missing)] = np.nan
         if not estimator:
@@ -104,13 +104,17 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         gives_labels = estimator or objective in ("binary:hinge", "multi:softmax")
         return Predictions(labels=output) if gives_labels else Predictions(output)
 
-    return ensemble, Oracle(predict, len(features))
+    return ensemble, Oracle(
+        partial(coded_rows, features), predict, features, absent_is_missing=True
+    )
 
 
-def from_document(document: Document, options: ImportOptions) -> Ensemble:
+def from_document(
+    document: Document, options: ImportOptions
+) -> tuple[Ensemble, list[CodedColumn]]:
     # An estimator's save_model leaves this note, and a Booster's does not.
     note = document["learner"]["attributes"].get("scikit_learn")
-    return _read(document, options, None if note is None else json.loads(note))[0]
+    return _read(document, options, None if note is None else json.loads(note))
 
 
 def _read(
@@ -146,7 +150,9 @@ def _read(
     features = _features(document, model, trees, options)
     if (missing := _missing_number(estimator, options)) is not None:
         _mark_missing(features, missing)
-    elif options.missing_number is None and not learner.get("feature_types"):
+    elif options.missing_number is None and not (
+        options.follows_steps or learner.get("feature_types")
+    ):
         _refuse_if_sparse(trees)  # Only a model from a matrix has no types.
     distinct = list({limit for tree in trees for limit in tree["split_conditions"]})
     found = thresholds_for_32_bits(distinct, strict=True).tolist()
@@ -280,16 +286,19 @@ def _features(
     for at, (name, kind) in enumerate(zip(names, types, strict=True)):
         if at in given:
             feature = CodedColumn(name, given[at])
-        elif at not in codes:
+        elif at not in codes and not (options.follows_steps and kind == "c"):
             is_boolean = kind == "i" and at not in past_booleans
             feature = CodedColumn(name, [False, True] if is_boolean else None)
         elif stored and stored[at]["values"]:
             feature = CodedColumn(name, _categories(name, stored[at], version))
         elif version >= _CATEGORY_NAMES:
             # It was trained on an array, and records only the codes that it tests.
-            feature = CodedColumn.of_codes(name, range(max(codes[at], default=0) + 1))
+            feature = CodedColumn.of_codes(
+                name, range(max(codes.get(at, ()), default=0) + 1)
+            )
         else:
             feature = CodedColumn(name, [])
+        feature.needs_dtype = bool(kind == "c" and stored and stored[at]["values"])
         feature.require_names(codes.get(at, ()))
         features.append(feature)
     return features

@@ -14,7 +14,7 @@ from treegen.tree.links import Link
 from treegen.tree.model import Tree
 from treegen.tree.nodes import CategorySplit, Leaf, Node, Split
 from treegen.tree.per_class import held
-from treegen.tree.statistics import ClassCounts, Stats
+from treegen.tree.statistics import Moments, Stats
 
 _FIRST_SECOND, _LAST_SECOND = to_seconds(datetime.min), to_seconds(datetime.max)
 # No sum of an ensemble may overflow, even in 32 bits.
@@ -81,7 +81,7 @@ def _check_ensemble(model: Ensemble) -> None:
         _need(bool((added == added.astype(np.float32)).all()), "a leaf is not 32-bit")
     links = set(Link) - {Link.SOFTMAX}
     if n_classes:
-        links = {Link.IDENTITY, Link.SIGMOID, *[Link.SOFTMAX] * (count > 1)}
+        links = {Link.IDENTITY, Link.SIGMOID, Link.SOFTMAX if count > 1 else Link.EXP}
     _need(model.link in links, "its link does not suit its classes")
     _need(
         not model.calibration
@@ -103,9 +103,10 @@ def _check_nodes(tree: Tree, width: int) -> set[int]:
     """Returns the columns that they test. A leaf of numbers has `width` of them."""
     expected = [0]
     for index, node in enumerate(tree.nodes):
-        in_order = bool(expected) and expected.pop() == index
-        _need(in_order, f"node {index} is out of place")
-        _need(_is_sound(tree, node, width), f"node {index} has a value out of range")
+        if not expected or expected.pop() != index:
+            raise ValueError(f"node {index} is out of place")
+        if not _is_sound(tree, node, width):
+            raise ValueError(f"node {index} has a value out of range")
         if not isinstance(node, Leaf):
             expected += node.children[::-1]
     _need(not expected, "a node is absent")
@@ -140,11 +141,13 @@ def _is_sound(tree: Tree, node: Node, width: int) -> bool:
 
 
 def _are_sound(stats: Stats, n_classes: int) -> bool:
-    if isinstance(stats, ClassCounts):
-        amounts, fits = held(stats.weights)[1], len(stats.weights) == n_classes
-    else:
-        amounts, fits = (stats.rows, stats.variance), math.isfinite(stats.mean)
-    return fits and all(0 <= amount < math.inf for amount in amounts)
+    if isinstance(stats, Moments):
+        is_finite = math.isfinite(stats.mean)
+        return (
+            is_finite and 0 <= stats.rows < math.inf and 0 <= stats.variance < math.inf
+        )
+    amounts = held(stats.weights)[1]
+    return len(stats.weights) == n_classes and all(0 <= a < math.inf for a in amounts)
 
 
 def _is_possible(answer: Answer, n_classes: int, width: int) -> bool:

@@ -1,41 +1,55 @@
-"""Importing scikit-learn's trees, forests and boosted models, and their pipelines."""
+"""Importing scikit-learn's trees and their ensembles."""
 
 import copy
 import math
-import warnings
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn import ensemble
 from sklearn.base import is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree
 
+from treegen.columns.arrays import Array, Floats
+from treegen.columns.frames import numbered_names
 from treegen.errors import TreegenError
-from treegen.importers.building import assemble, check_size, leaf
+from treegen.importers.building import (
+    CodedColumn,
+    check_size,
+    coded_rows,
+    not_fitted,
+    with_booleans,
+)
+from treegen.importers.loading import read_object
 from treegen.importers.naming import as_labels
 from treegen.importers.options import ImportOptions
-from treegen.importers.self_check import Oracle, Predictions, Probes
-from treegen.importers.sklearn.folding import NodeArrays, codes_in, fold_splits
-from treegen.importers.sklearn.pipelines import check_fitted, prober_for, take_apart
-from treegen.importers.sklearn.probing import Prober
-from treegen.tree.answers import ClassAnswer, NumberAnswer
-from treegen.tree.draft import Draft, freeze
-from treegen.tree.ensemble import Cutoff, Model
+from treegen.importers.self_check import Oracle
+from treegen.importers.sklearn.inputs import input_names
+from treegen.importers.sklearn.pipelines import after_steps, from_pipeline
+from treegen.importers.sklearn.predictions import predictions_of
+from treegen.importers.sklearn.trees import NodeArrays, member, single_tree
+from treegen.importers.sklearn.wrappers import from_calibrated, from_threshold
+from treegen.tree.ensemble import Cutoff, Ensemble, Model
+from treegen.tree.floats import last_passing
 from treegen.tree.links import Link
 from treegen.tree.model import Tree
-from treegen.tree.per_class import compacted
+from treegen.tree.nodes import Member
 from treegen.tree.predictor import Origin
-from treegen.tree.statistics import ClassCounts, Moments
 
-# Each tree with the draft of each of its nodes, and the rest of an `Ensemble`.
-Parts = tuple[list[tuple[NodeArrays, list[Draft]]], dict[str, Any]]
+# The trees, and the rest of an `Ensemble`.
+Parts = tuple[list[NodeArrays], dict[str, Any]]
 
-_FORESTS = (
+_AVERAGED = (
     ensemble.RandomForestClassifier,
     ensemble.RandomForestRegressor,
     ensemble.ExtraTreesClassifier,
     ensemble.ExtraTreesRegressor,
+    ensemble.BaggingClassifier,
+    ensemble.BaggingRegressor,
 )
 _BOOSTED = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (
@@ -44,96 +58,115 @@ _HISTOGRAM = (
 )
 
 
-def from_object(model: Any, options: ImportOptions) -> tuple[Model, Oracle]:
+def from_object(estimator: Any, options: ImportOptions) -> tuple[Model, Oracle]:
+    match estimator:
+        case FrozenEstimator():
+            return read_object(estimator.estimator, options)
+        case Pipeline():
+            return from_pipeline(estimator, options)
+        case CalibratedClassifierCV():
+            return from_calibrated(estimator, options)
+        case FixedThresholdClassifier() | TunedThresholdClassifierCV():
+            return from_threshold(estimator, options)
     options.refuse("scikit-learn", "classes", "categories", "missing_number")
-    steps, estimator = take_apart(model)
-    name = type(estimator).__name__
+    trees, fields = _parts(estimator)
+    # A model with `categorical_features` encodes them itself, and puts them first.
+    encoding = getattr(estimator, "_preprocessor", None)
+    names = input_names(estimator, options)
+    features = list(map(CodedColumn, numbered_names(len(names)) if encoding else names))
+    if encoding:
+        for at, categories in enumerate(encoding.transformers_[0][1].categories_):
+            features[at] = CodedColumn.of_codes(names[at], range(len(categories)))
+    model = _model(estimator, trees, fields, features, options.label)
+    oracle = Oracle(
+        partial(coded_rows, features), predictions_of(estimator, model), features
+    )
+    if encoding:
+        return after_steps([encoding], estimator, model, oracle, options)
+    return with_booleans(model), oracle
+
+
+def _parts(estimator: Any) -> Parts:
     if isinstance(estimator, BaseDecisionTree):
-        check_fitted(estimator, "tree_")
-        trees = [(NodeArrays.of(estimator), _single_tree_nodes(estimator))]
-    elif isinstance(estimator, _FORESTS):
-        trees, fields = _forest(estimator)
-    elif isinstance(estimator, _BOOSTED):
-        trees, fields = _boosted(estimator)
-    elif isinstance(estimator, _HISTOGRAM):
-        trees, fields = _histogram(estimator)
-    else:
-        raise TreegenError(
-            f"treegen cannot import {name}{' at the end of a pipeline' * bool(steps)}. "
-            "Of scikit-learn, it takes decision trees, random forests, extra trees, "
-            "gradient boosting and histogram gradient boosting."
-        )
-    precision = 64 if isinstance(estimator, _HISTOGRAM) else 32
-    prober = prober_for(steps, estimator, options, precision)
-    columns = fold_splits(trees, prober)
-    roots = [drafts[0] for _, drafts in trees]
-    classes = as_labels(estimator.classes_) if is_classifier(estimator) else ()
-    origin, oracle = Origin(f"scikit-learn {name}"), _oracle(model, prober)
-    if isinstance(estimator, BaseDecisionTree):
-        origin = replace(origin, rows=int(estimator.tree_.n_node_samples[0]))
-        nodes, tested = freeze(roots[0], columns)
-        return Tree(nodes, tested, options.label, classes, origin=origin), oracle
-    if len(classes) == 1:
-        raise TreegenError("The model knows only one class, so it decides nothing.")
-    # A forest's leaves hold every score. Boosted trees add to one score each, in turn.
-    turns = 1 if isinstance(estimator, _FORESTS) else len(fields["start"])
-    scored = [(root, at % turns) for at, root in enumerate(roots)]
-    fields |= {"label": options.label, "classes": classes, "origin": origin}
-    return assemble(scored, columns, **fields), oracle
-
-
-def _oracle(model: Any, prober: Prober) -> Oracle:
-    inputs = {source.column.name: source for source in prober.inputs}
-
-    def predict(probes: Probes) -> Predictions:
-        values = {
-            at: source.raw_values(probes.arrays[name])
-            for at, (name, source) in enumerate(inputs.items())
-            if name in probes.arrays
-        }
-        rows = prober.rows(values, probes.n_rows)
-        if is_classifier(model):
-            return Predictions(model.predict_proba(rows), model.predict(rows))
-        return Predictions(model.predict(rows))
-
-    return Oracle(
-        predict,
-        len(inputs),
-        rejects_missing=[name for name in inputs if not inputs[name].missing],
-        rejects_unseen=[name for name in inputs if not inputs[name].unseen],
+        _check_fitted(estimator, "tree_")
+        return [single_tree(estimator)], {}
+    if isinstance(estimator, _AVERAGED):
+        return _averaged(estimator)
+    if isinstance(estimator, _BOOSTED):
+        return _boosted(estimator)
+    if isinstance(estimator, _HISTOGRAM):
+        return _histogram(estimator)
+    if isinstance(estimator, ensemble.IsolationForest):
+        return _isolation(estimator)
+    raise TreegenError(
+        f"treegen cannot import {type(estimator).__name__}. Fit one decision tree, "
+        "forest, bag of trees, gradient boosting model or IsolationForest instead. It "
+        "may be in a pipeline, be calibrated, and have a threshold."
     )
 
 
-def _single_tree_nodes(estimator: Any) -> list[Draft]:
-    """Every node, with the answer that it would give as a leaf."""
-    nodes = estimator.tree_
-    values, rows = nodes.value[:, 0, :], nodes.weighted_n_node_samples
-    if is_classifier(estimator):
-        labels, counts = values.argmax(axis=1), (values * rows[:, None]).round(6)
-        return [
-            Draft(
-                ClassAnswer(label, compacted(shares)), ClassCounts(compacted(weights))
-            )
-            for label, shares, weights in zip(
-                labels.tolist(), values.tolist(), counts.tolist(), strict=True
-            )
-        ]
-    # Under the other criteria, the impurity is not a variance.
-    is_variance = estimator.criterion in ("squared_error", "friedman_mse")
-    variances = np.maximum(nodes.impurity, 0) * is_variance
-    moments = np.column_stack([rows, values[:, 0] + 0.0, variances]).tolist()
-    return [Draft(NumberAnswer((m[1],)), Moments(*m)) for m in moments]
+def _model(
+    estimator: Any,
+    trees: list[NodeArrays],
+    fields: dict[str, Any],
+    features: list[CodedColumn],
+    label: str,
+) -> Model:
+    tested = np.unique(np.hstack([tree.feature[tree.left >= 0] for tree in trees]))
+    columns = tuple(features[at].column for at in tested)
+    nodes = [tree.nodes(features, tested) for tree in trees]
+    classes = as_labels(fields.pop("classes", getattr(estimator, "classes_", ())))
+    source = f"scikit-learn {type(estimator).__name__}"
+    if isinstance(estimator, BaseDecisionTree):
+        origin = Origin(source, int(estimator.tree_.n_node_samples[0]))
+        return Tree(nodes[0], columns, label, classes, origin=origin)
+    if len(classes) == 1:
+        raise TreegenError("The model knows only one class, so it decides nothing.")
+    # A forest's leaves hold every score. Boosted trees add to one score each, in turn.
+    turns = 1 if isinstance(estimator, _AVERAGED) else len(fields["start"])
+    members = tuple(Member(own, at % turns) for at, own in enumerate(nodes))
+    fields |= {"offset": (0.0,) * len(fields["start"]), "origin": Origin(source)}
+    return Ensemble(members, columns, label, classes, **fields)
 
 
-def _forest(model: Any) -> Parts:
-    check_fitted(model, "estimators_")
-    trees = _trees(model.estimators_, 1.0)
-    width = model.n_classes_ if is_classifier(model) else 1
+def _check_fitted(estimator: Any, attribute: str) -> None:
+    if not hasattr(estimator, attribute):
+        raise not_fitted()
+    if getattr(estimator, "n_outputs_", 1) > 1:
+        raise TreegenError(
+            f"The model predicts {estimator.n_outputs_} labels, and a tree has one. "
+            "Fit a model for each."
+        )
+
+
+def _estimators(model: Any) -> list[Any]:
+    _check_fitted(model, "estimators_")
+    trees = model.estimators_
+    trees = list(trees.ravel() if isinstance(trees, np.ndarray) else trees)
+    if not isinstance(trees[0], BaseDecisionTree):
+        raise TreegenError(
+            f"The model is a bag of {type(trees[0]).__name__}. Bag decision trees."
+        )
+    _check_fitted(trees[0], "tree_")
+    check_size(sum(tree.tree_.n_leaves for tree in trees))
+    return trees
+
+
+def _averaged(model: Any) -> Parts:
+    estimators, trees = _estimators(model), []
+    width = len(getattr(model, "classes_", [0]))
+    chosen = getattr(model, "estimators_features_", [None] * len(estimators))
+    for estimator, features in zip(estimators, chosen, strict=True):
+        values = np.zeros((estimator.tree_.node_count, width))
+        # A bagged tree knows only the classes of its sample, by their positions.
+        known = np.asarray(getattr(estimator, "classes_", [0]), int)
+        values[:, known] = estimator.tree_.value[:, 0]
+        trees.append(member(estimator, values, features))
     return trees, {"start": (0.0,) * width, "divisor": float(len(trees))}
 
 
 def _boosted(model: Any) -> Parts:
-    check_fitted(model, "estimators_")
+    estimators = _estimators(model)
     if model.init not in (None, "zero"):
         raise TreegenError(
             f"The model starts from the predictions of {type(model.init).__name__}. "
@@ -141,53 +174,49 @@ def _boosted(model: Any) -> Parts:
         )
     # With a rate of zero, the trees add nothing to the start.
     bare = copy.copy(model).set_params(learning_rate=0.0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # It warns that the row has no column names.
-        score = bare.decision_function if is_classifier(model) else bare.predict
-        start = score(np.zeros((1, model.n_features_in_)))
-    fields = _link(model, start, Cutoff(0, math.nextafter(0, -1)))
-    return _trees(model.estimators_.ravel(), model.learning_rate), fields
+    score = bare.decision_function if is_classifier(model) else bare.predict
+    start = score(np.zeros((1, model.n_features_in_)))
+    trees = [member(e, model.learning_rate * e.tree_.value[:, 0]) for e in estimators]
+    return trees, _link(model, start, Cutoff(0, math.nextafter(0, -1)))
 
 
 def _histogram(model: Any) -> Parts:
     """This reads private fields, since scikit-learn does not publish these trees."""
-    check_fitted(model, "_predictors")
+    _check_fitted(model, "_predictors")
     predictors = [predictor for turn in model._predictors for predictor in turn]
     check_size(sum(len(predictor.nodes) // 2 + 1 for predictor in predictors))
-    trees = []
-    for predictor in predictors:
-        nodes = predictor.nodes
-        bitsets = predictor.raw_left_cat_bitsets
-        arrays = NodeArrays(
-            np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.intp)),
-            nodes["right"],
-            nodes["feature_idx"],
-            nodes["num_threshold"],
-            nodes["missing_go_to_left"],
-            {
-                node: codes_in(bitsets[nodes["bitset_idx"][node]])
-                for node in np.flatnonzero(nodes["is_categorical"]).tolist()
-            },
-        )
-        trees.append(
-            (
-                arrays,
-                list(map(leaf, nodes["value"][:, None], nodes["count"], strict=True)),
-            )
-        )
+    trees = list(map(NodeArrays.of_histogram, predictors))
     return trees, _link(model, model._baseline_prediction, Cutoff(0, 0.0))
 
 
-def _trees(estimators: Any, rate: float) -> list[tuple[NodeArrays, list[Draft]]]:
-    check_size(sum(estimator.tree_.n_leaves for estimator in estimators))
+def _isolation(model: Any) -> Parts:
+    """The raw score is a row's mean depth, relative to that of a random row.
+
+    The link gives the anomaly score, `2 ** -depth`, so outliers are the second class.
+    """
     trees = []
-    for estimator in estimators:
-        values = (rate * estimator.tree_.value[:, 0]).tolist()
-        drafts = list(
-            map(leaf, values, estimator.tree_.weighted_n_node_samples, strict=True)
-        )
-        trees.append((NodeArrays.of(estimator), drafts))
-    return trees
+    for estimator, chosen in zip(
+        _estimators(model), model.estimators_features_, strict=True
+    ):
+        tree = estimator.tree_
+        depths = tree.compute_node_depths() + _mean_depth(tree.n_node_samples) - 1.0
+        is_subset = len(chosen) < model.n_features_in_
+        trees.append(member(estimator, depths[:, None], chosen if is_subset else None))
+    (last_outlier,) = last_passing(lambda depth: -(2**-depth) < model.offset_)
+    return trees, {
+        "classes": (1, -1),
+        "start": (0.0,),
+        "divisor": len(trees) * float(_mean_depth(np.array([model.max_samples_]))[0]),
+        "link": Link.EXP,
+        "slope": -math.log(2),
+        "cutoff": Cutoff(0, float(last_outlier)),
+    }
+
+
+def _mean_depth(rows: Array) -> Floats:
+    """That at which a random tree isolates one of so many rows."""
+    harmonic = np.log(np.maximum(rows - 1.0, 1)) + np.euler_gamma
+    return np.where(rows > 2, 2 * harmonic - 2 * (rows - 1.0) / rows, rows - 1.0)
 
 
 def _link(model: Any, start: Any, cutoff: Cutoff) -> dict[str, Any]:

@@ -1,65 +1,92 @@
-"""Taking a fitted pipeline apart, into its raw columns, its steps and its model."""
+"""Importing a fitted pipeline: its model, and then the steps before it."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
-from sklearn.pipeline import Pipeline
+import pandas as pd
+from sklearn import config_context
 
-from treegen.advice import option
 from treegen.errors import TreegenError
-from treegen.importers.building import not_fitted
+from treegen.importers.building import CodedColumn, Probes
+from treegen.importers.loading import read_object
 from treegen.importers.options import ImportOptions
-from treegen.importers.sklearn.inputs import describe_input
+from treegen.importers.self_check import Oracle
+from treegen.importers.sklearn.folding import fold
+from treegen.importers.sklearn.inputs import describe_input, input_names
+from treegen.importers.sklearn.predictions import predictions_of
 from treegen.importers.sklearn.probing import Prober
-from treegen.importers.sklearn.steps import Feature, trace
+from treegen.importers.sklearn.steps import OUTSIDE, Feature, is_idle, trace
+from treegen.tree.ensemble import Model
 
 
-def take_apart(model: Any) -> tuple[list[Any], Any]:
-    """The steps that do something, and the estimator at their end."""
-    steps = []
-    while isinstance(model, Pipeline):
-        *before, model = (step for _, step in model.steps)
-        steps += [step for step in before if step not in (None, "passthrough")]
-    return steps, model
+def from_pipeline(pipeline: Any, options: ImportOptions) -> tuple[Model, Oracle]:
+    *steps, estimator = (step for _, step in pipeline.steps)
+    if not (steps := [step for step in steps if not is_idle(step)]):
+        return read_object(estimator, options)
+    options.refuse("pipeline", "categories", "missing_number")
+    table = options.table
+    if table is not None:
+        for step in steps:
+            table = step.transform(table)
+        table = None if hasattr(table, "tocsc") else pd.DataFrame(table)
+    inner = replace(options.quiet, feature_names=None, table=table, follows_steps=True)
+    model, oracle = after_steps(
+        steps, steps[0], *read_object(estimator, inner), options
+    )
+    return model, oracle._replace(predict=predictions_of(pipeline, model))
 
 
-def check_fitted(estimator: Any, attribute: str) -> None:
-    if not hasattr(estimator, attribute):
-        raise not_fitted()
-    if getattr(estimator, "n_outputs_", 1) > 1:
-        raise TreegenError(
-            f"The model predicts {estimator.n_outputs_} labels; a tree has one."
-        )
+def after_steps(
+    steps: list[Any], first: Any, model: Model, oracle: Oracle, options: ImportOptions
+) -> tuple[Model, Oracle]:
+    """Fold `steps` into the model that follows them. `first` knows the raw columns."""
+    prober = _prober(steps, first, oracle, options)
+    inputs = {source.column.name: source for source in prober.inputs}
+
+    def rows(probes: Probes) -> Any:
+        values = {
+            at: source.raw_values(probes.arrays[name])
+            for at, (name, source) in enumerate(inputs.items())
+            if name in probes.arrays
+        }
+        return prober.rows(values, probes.n_rows)
+
+    return fold(model, oracle, prober, options.on_note), Oracle(
+        rows,
+        oracle.predict,
+        [CodedColumn(name, own.values or None) for name, own in inputs.items()],
+        rejects_missing=[name for name in inputs if not inputs[name].missing],
+        rejects_unseen=[name for name in inputs if not inputs[name].unseen],
+    )
 
 
-def prober_for(
-    steps: list[Any],
-    estimator: Any,
-    options: ImportOptions,
-    precision: int,
+def _prober(
+    steps: list[Any], first: Any, oracle: Oracle, options: ImportOptions
 ) -> Prober:
-    """`precision` is the bits of the floats that the estimator compares."""
-    first = steps[0] if steps else estimator
-    recorded = list(getattr(first, "feature_names_in_", ()))
-    given = options.feature_names
-    if recorded and given is not None and list(map(str, given)) != recorded:
-        raise TreegenError(
-            f"The model knows its columns' names. Leave out {option('feature_names')}."
-        )
-    names = options.quiet.column_names(recorded, getattr(first, "n_features_in_", 0))
+    names = input_names(first, options)
     features = [Feature(at) for at in range(len(names))]
     seen: list[Feature] = []
-    for step in steps:
-        features = trace(step, features, seen)
-    # A model with `categorical_features` encodes them itself, and puts them first.
-    if (own := getattr(estimator, "_preprocessor", None)) is not None:
-        marked = list(zip(features, estimator.is_categorical_, strict=True))
-        _, encoder, _ = own.transformers_[0]
-        features = trace(encoder, [f for f, is_one in marked if is_one], seen)
-        features += [f for f, is_one in marked if not is_one]
-        steps = [*steps, own]
+    with config_context(assume_finite=True):
+        for step in steps:
+            features = trace(step, features, seen)
+    if len(features) != len(oracle.features):
+        raise TreegenError(
+            "treegen cannot follow the columns through a step that chooses them by "
+            f"their values or types. Choose them with ColumnTransformer. Or: {OUTSIDE}"
+        )
+    # A model that reads categories itself is their encoder.
+    for at, own in enumerate(oracle.features):
+        if own.categories is not None:
+            features[at] = features[at].encoded(
+                own, pd.Index(own.categories).to_numpy()
+            )
     uses = defaultdict(list)
-    for feature in dict.fromkeys(seen):
+    for feature in dict.fromkeys([*seen, *features]):
         uses[feature.source].append(feature)
-    inputs = [describe_input(name, uses[at]) for at, name in enumerate(names)]
-    return Prober(steps, inputs, features, bool(recorded), precision)
+    inputs = [
+        describe_input(name, uses[at], options.cells(name))
+        for at, name in enumerate(names)
+    ]
+    is_named = hasattr(first, "feature_names_in_")
+    return Prober(steps, inputs, features, is_named).without_rejected()
