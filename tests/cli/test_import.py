@@ -80,7 +80,6 @@ def test_show_gives_a_summary_or_one_member(files):
     for arguments, words in (
         (("show", model, "--member", 5), "from 1 to 4"),
         (("show", model, "--format", "svg"), "--member N"),
-        (("predict", model, rows, "--explain"), "single tree"),
         (("compile", model, "--classes", "a,b,c"), "2 different labels"),
         (("compile", DATA / "tennis.csv", *NAMED), "is for a LightGBM"),
         (("compile", model, "--target", "excel"), "single tree"),

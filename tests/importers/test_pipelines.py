@@ -7,9 +7,11 @@ from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from scipy import sparse
 from sklearn import preprocessing as steps
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest, VarianceThreshold, f_regression
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
 from sklearn.pipeline import make_pipeline, make_union
@@ -181,6 +183,41 @@ def test_the_table_shows_a_number_that_a_function_treats_apart():
     check(make_pipeline(blank, MODELS["xgboost"]()), frame, table=frame)
 
 
+def test_the_table_shows_that_a_scaler_computes_in_32_bits():
+    frame = TEXT[NUMBERS].astype(np.float32)
+    pipeline = make_pipeline(steps.StandardScaler(), MODELS["xgboost"]()).fit(
+        frame, TARGET
+    )
+    found = import_model(pipeline, table=frame).predict(frame)
+    np.testing.assert_array_equal(found, pipeline.predict(frame))
+
+
+def test_the_table_s_rows_join_the_self_check():
+    def blank_if_both(rows):
+        return rows.assign(
+            age=rows.age.mask(rows.rate.between(0.4, 0.7) & (rows.debt == 0))
+        )
+
+    pipeline = make_pipeline(FunctionTransformer(blank_if_both), MODELS["tree"]())
+    pipeline.fit(frame := TEXT[NUMBERS], TARGET)
+    with pytest.raises(TreegenError, match="of 400 probe rows"):
+        import_model(pipeline, table=frame)
+
+
+def test_a_step_of_the_user_s_own_and_one_that_makes_a_matrix_dense():
+    class Drop(TransformerMixin, BaseEstimator):
+        def fit(self, rows, labels):
+            return self
+
+        def transform(self, rows):
+            return rows.drop(columns="extra")
+
+    dense = FunctionTransformer(lambda matrix: matrix.toarray())
+    columns = by_column("passthrough", one_hot(), sparse_threshold=1)
+    frame = TEXT.assign(extra=1.0)
+    check(make_pipeline(Drop(), columns, dense, MODELS["forest"]()), frame, table=frame)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_target_encoder(name):
     check(
@@ -232,6 +269,13 @@ def test_generated_code_answers_as_a_sparse_pipeline():
     exec(generate(import_model(pipeline), "python"), module := {})
     found = list(map(module["predict"], TEXT.to_dict("records")))
     assert found == pipeline.predict(TEXT).tolist()
+
+
+def test_a_step_on_text_is_refused():
+    words = make_column_transformer((CountVectorizer(), "city"))
+    pipeline = make_pipeline(words, MODELS["tree"]()).fit(with_text(FRAME), TARGET)
+    with pytest.raises(TreegenError, match=r"CountVectorizer.*OneHotEncoder"):
+        import_model(pipeline)
 
 
 def test_a_function_before_an_encoder_needs_the_table():

@@ -46,6 +46,8 @@ class Oracle(NamedTuple):
     rejects_unseen: Collection[str] = ()
     # Whether an entry that a sparse matrix leaves out is missing, and not zero.
     absent_is_missing: bool = False
+    # The user's own frame, if `predict` takes it.
+    table: Any = None
 
 
 def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
@@ -55,6 +57,14 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
         {c.name: _cell(c, probes.arrays[c.name][at]) for c in model.columns}
         for at in range(probes.n_rows)
     ]
+    _compare(model, rows, expected, name)
+    if oracle.table is not None:
+        some = oracle.table.iloc[:: 1 + len(oracle.table) // _MOST_ROWS]
+        rows = some.rename(columns=str).to_dict("records")
+        _compare(model, rows, oracle.predict(some), name)
+
+
+def _compare(model: Model, rows: list[Any], expected: Predictions, name: str) -> None:
     arrays, n_rows = read_rows(model.columns, rows)
     answers, groups = model.answer(arrays, n_rows)
     found = Predictions(answers.predictions[groups])
@@ -70,7 +80,7 @@ def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:
         cells = ", ".join(f"{column}={cell!r}" for column, cell in rows[at].items())
         raise TreegenError(
             f"treegen cannot import this {name}: its result differs from the model's "
-            f"own predictions on {len(differing):,} of {probes.n_rows:,} probe rows. "
+            f"own predictions on {len(differing):,} of {n_rows:,} probe rows. "
             f"For {textwrap.shorten(cells, 300)}, the model gives "
             f"{_shown(expected, at)} and treegen {_shown(found, at)}. It may use a "
             "setting, or a version of its library, that treegen does not know."

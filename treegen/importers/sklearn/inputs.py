@@ -34,14 +34,17 @@ class Input:
     marker: Any = None
     # Whether the model takes it only with pandas' dtype category.
     needs_dtype: bool = False
-    # The numbers that the user's table has for it.
+    # The numbers that the user's table has for it, and whether it has them in 32 bits.
     seen: Sequence[float] = ()
+    is_32_bit: bool = False
 
     def cells(self, values: Sequence[Any] | Array, n_rows: int) -> Any:
         """A column for the pipeline: these values, and then the sample."""
         example = np.asarray(values if len(values) else [self.sample])
         cells = np.full(n_rows, self.sample, object if self.is_text else example.dtype)
         cells[: len(values)] = values
+        if self.is_32_bit:
+            cells = cells.astype(np.float32)  # A scaler then computes in 32 bits.
         if self.needs_dtype:
             return pd.Categorical(cells).set_categories(pd.Index(self.values))
         # As a bare array, text would get pandas' own type, in which None is NaN.

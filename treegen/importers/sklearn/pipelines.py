@@ -1,9 +1,11 @@
 """Importing a fitted pipeline: its model, and then the steps before it."""
 
+import copy
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn import config_context
 
@@ -25,7 +27,7 @@ def from_pipeline(pipeline: Any, options: ImportOptions) -> tuple[Model, Oracle]
     if not (steps := [step for step in steps if not is_idle(step)]):
         return read_object(estimator, options)
     options.refuse("pipeline", "categories", "missing_number")
-    table = options.table
+    table = copy.deepcopy(options.table)  # A user's own step may write into it.
     if table is not None:
         for step in steps:
             table = step.transform(table)
@@ -34,7 +36,10 @@ def from_pipeline(pipeline: Any, options: ImportOptions) -> tuple[Model, Oracle]
     model, oracle = after_steps(
         steps, steps[0], *read_object(estimator, inner), options
     )
-    return model, oracle._replace(predict=predictions_of(pipeline, model))
+    oracle = oracle._replace(predict=predictions_of(pipeline, model))
+    if isinstance(options.table, pd.DataFrame):
+        oracle = oracle._replace(table=options.table)
+    return model, oracle
 
 
 def after_steps(
@@ -65,7 +70,7 @@ def _prober(
     steps: list[Any], first: Any, oracle: Oracle, options: ImportOptions
 ) -> Prober:
     names = input_names(first, options)
-    features = [Feature(at) for at in range(len(names))]
+    features = [Feature(at, name) for at, name in enumerate(names)]
     seen: list[Feature] = []
     with config_context(assume_finite=True):
         for step in steps:
@@ -84,9 +89,16 @@ def _prober(
     uses = defaultdict(list)
     for feature in dict.fromkeys([*seen, *features]):
         uses[feature.source].append(feature)
+    dtypes = {n: getattr(c, "dtype", None) for n, c in options.table_columns.items()}
+    narrow = {name for name, dtype in dtypes.items() if dtype == np.float32}
     inputs = [
-        describe_input(name, uses[at], options.cells(name))
+        replace(
+            describe_input(name, uses[at], options.cells(name)),
+            is_32_bit=name in narrow,
+        )
         for at, name in enumerate(names)
     ]
-    is_named = hasattr(first, "feature_names_in_")
+    is_named = hasattr(first, "feature_names_in_") or not hasattr(
+        first, "n_features_in_"
+    )
     return Prober(steps, inputs, features, is_named).without_rejected()

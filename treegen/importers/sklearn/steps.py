@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -32,6 +33,7 @@ class Feature:
     """What the steps so far have done to the raw column at position `source`."""
 
     source: int
+    name: str = ""
     # The imputer that filled its gaps, and the value that it filled them with.
     imputer: SimpleImputer | None = None
     fill: Any = None
@@ -175,7 +177,7 @@ def _probe(step: Any, features: list[Feature]) -> list[Feature]:
     name, positions = type(step).__name__, np.arange(len(features))
     bits = np.arange(len(features).bit_length())[:, None]
     has_bit = (positions >> bits & 1).astype(bool)
-    given, still, trials = _try(step, np.vstack([has_bit, ~has_bit]))
+    given, still, trials = _try(step, features, np.vstack([has_bit, ~has_bit]))
     moved = ~_same(trials, still).all(axis=1)
     with_bit, without = np.split(moved, 2)
     varied = np.take_along_axis(trials, moved.argmax(axis=0)[None, None], axis=0)[0]
@@ -198,18 +200,20 @@ def _probe(step: Any, features: list[Feature]) -> list[Feature]:
             is_binned = np.isin(results[known], np.arange(-1, MOST_BINS)).all()
             is_binned |= feature.is_binned
             feature = replace(feature, changed_by=name, is_binned=bool(is_binned))
-        elif not hasattr(step, "get_support"):
+        elif feature.is_raw and not hasattr(step, "get_support"):
             feature = replace(feature, passed_by=name)
         made.append(feature)
     return made
 
 
-def _try(step: Any, varies: Array) -> tuple[Floats, Floats, Floats]:
+def _try(
+    step: Any, features: list[Feature], varies: Array
+) -> tuple[Floats, Floats, Floats]:
     """The numbers that each input takes, the outputs at rest, and those by trial."""
-    names, count = getattr(step, "feature_names_in_", None), varies.shape[1]
-    forms: list[Any] = [np.asarray, sparse.csr_matrix]
-    if names is not None:
-        forms = [lambda rows: pd.DataFrame(rows, columns=names)]
+    # A user's own step may find columns by name, and not record the names.
+    names, count = [feature.name for feature in features], len(features)
+    as_frame = partial(pd.DataFrame, columns=getattr(step, "feature_names_in_", names))
+    forms: tuple[Any, ...] = (as_frame, np.asarray, sparse.csr_matrix)
     for form, numbers in product(forms, ((*_NUMBERS, np.nan), _NUMBERS, _POSITIVE)):
         # Neighbours are out of step, so that a gap in one meets a number in the other.
         places = np.add.outer(np.arange(len(numbers)), np.arange(count))
@@ -218,7 +222,8 @@ def _try(step: Any, varies: Array) -> tuple[Floats, Floats, Floats]:
         with suppress(Exception):  # a user's own step may raise anything
             made = step.transform(form(np.vstack([np.full(count, SAMPLE), rows])))
             made = np.asarray(made.toarray() if sparse.issparse(made) else made, float)
-            return given, made[0], made[1:].reshape(len(varies), len(numbers), -1)
+            shape = len(varies), len(numbers), made.shape[1]
+            return given, made[0], made[1:].reshape(shape)
     raise TreegenError(
         f"treegen cannot fold away the step {type(step).__name__}: it does not turn "
         "numbers into numbers, and has no categories_. Encode categories with "
