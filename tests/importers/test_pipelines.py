@@ -283,7 +283,7 @@ def test_a_function_before_an_encoder_needs_the_table():
         lambda rows: rows.replace("Rome", "Oslo").fillna("none")
     )
     pipeline = make_pipeline(merge, one_hot(), MODELS["forest"]())
-    check(pipeline, TEXT[["city"]], table=TEXT[["city"]])
+    check(pipeline, TEXT[["city"]], table=TEXT[["city"]].query("city != 'Kyiv'"))
     with pytest.raises(TreegenError, match="may change the categories of 'city'"):
         import_model(pipeline)
 

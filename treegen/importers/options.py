@@ -17,8 +17,6 @@ from treegen.tree.ensemble import Model
 from treegen.tree.predictor import Label
 
 _MOST_COLUMNS = 1 << 20
-
-
 # The command line has no such option.
 TRAINING_TABLE = "import_model the training frame, as `table=`"
 
@@ -86,13 +84,8 @@ class ImportOptions:
             )
         if self.feature_names is None and (names := list(self.table_columns)):
             if recorded:
-                names = [
-                    n
-                    for n in names
-                    if n not in recorded
-                    and n.replace(" ", "_") in recorded
-                    and n.replace(" ", "_") not in names
-                ]
+                spaced = set(recorded).difference(names)
+                names = [name for name in names if name.replace(" ", "_") in spaced]
             return replace(self, feature_names=names).column_names(recorded, count)
         if self.feature_names is None:
             if not recorded:

@@ -107,10 +107,16 @@ def describe_input(name: str, uses: list[Feature], cells: list[Any] | None) -> I
     lists = [list(np.asarray(use.categories).tolist()) for use in encoded]
     dtype = np.asarray(encoded[0].categories).dtype
     if dtype.kind in "mM":
-        raise TreegenError(f"treegen cannot take the dates in {name!r} as categories.")
+        raise TreegenError(
+            f"treegen cannot take the dates in {name!r} as categories. Make them text, "
+            "and fit again."
+        )
     known = [v for v in lists[0] if not is_null(v)]
     if any([v for v in other if not is_null(v)] != known for other in lists[1:]):
-        raise TreegenError(f"Two encoders give {name!r} different categories.")
+        raise TreegenError(
+            f"Two encoders give {name!r} different categories. Copy the column under a "
+            "second name, and fit again."
+        )
     lenient = all(getattr(u.encoder, "handle_unknown", "") != "error" for u in encoded)
     if passed_by := max(use.passed_by for use in encoded):
         if cells is None:
@@ -119,7 +125,10 @@ def describe_input(name: str, uses: list[Feature], cells: list[Any] | None) -> I
                 f"encoded, so treegen cannot tell what they were. "
                 f"Give {TRAINING_TABLE}."
             )
-        known, dtype, lenient = cells, pd.Index(cells).to_numpy().dtype, True
+        # The table may lack a category that the step leaves as it is.
+        kinds = set(map(type, cells))
+        known = list(dict.fromkeys([*cells, *(v for v in known if type(v) in kinds)]))
+        dtype, lenient = pd.Index(known).to_numpy().dtype, True
     nulls = [value for value in lists[0] if is_null(value)]
     filled = all(
         use.imputer is not None and (lenient or use.fill in known) for use in encoded
