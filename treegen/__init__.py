@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from treegen.evaluation.drift.drift import drift as drift
     from treegen.evaluation.held_out.evaluate import evaluate as evaluate
     from treegen.evaluation.ranking import rank as rank
+    from treegen.evaluation.validation.show import show as show
     from treegen.importers.loading import from_sklearn as from_sklearn
     from treegen.importers.loading import import_model as import_model
     from treegen.tables.reader import read_table as read_table
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from treegen.tree.model import Tree as Tree
     from treegen.tree.storage import load as load
     from treegen.tree.storage import save as save
-    from treegen.views.show import show as show
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
@@ -46,15 +46,15 @@ _HOMES = {
     "read_table": "tables.reader",
     "refit": "training.refit.driver",
     "save": "tree.storage",
-    "show": "views.show",
+    "show": "evaluation.validation.show",
     "train": "training.driver",
 }
 
 
-def _draw(tree: Tree) -> str:
+def _draw(model: Any) -> str:
     from treegen.views.show import notebook_svg
 
-    return notebook_svg(tree)
+    return notebook_svg(model)
 
 
 notebook.draw = _draw

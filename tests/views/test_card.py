@@ -12,7 +12,6 @@ import treegen
 from tests.support import run
 from tests.views.forms import assert_adds_up, enter
 from tests.views.samples import as_rows, awkward_card, card_for, loans, prices
-from treegen import notebook
 from treegen.views.colours import HIGH, LOW, tint
 
 TINTS = [tint(colour, 0.45) for colour in (HIGH, LOW)]
@@ -69,7 +68,7 @@ def test_the_form_gives_a_number(visit, link):
 def test_steps_are_to_scale_and_red_where_the_risk_rises(visit, options):
     card = card_for(loans, **options)
     points = np.array([float(line["points"]) for line in lines_of(card)[1:]])
-    svg = ElementTree.fromstring(notebook.draw(card))
+    svg = ElementTree.fromstring(card._repr_svg_())
     bars = [b for b in svg.findall(".//{*}rect[@rx='0']") if b.get("fill") in TINTS]
     widths = np.array([float(bar.get("width")) for bar in bars])
     assert widths / widths.max() == pytest.approx(

@@ -167,7 +167,9 @@ class _Program[SomeModel: Model](ABC):
 class TreeProgram(_Program[Tree]):
     @property
     def description(self) -> str:
-        return f"a decision tree of {counted(self.model.n_leaves, 'leaf', 'leaves')}"
+        leaves, segments = self.label_tree.n_leaves, self.model.n_leaves
+        finer = f", in {segments:,} segments" * (segments > leaves)
+        return f"a decision tree of {counted(leaves, 'leaf', 'leaves')}{finer}"
 
     @property
     def label_tree(self) -> Tree:

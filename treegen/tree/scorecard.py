@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from treegen import notebook
 from treegen.tree.ensemble import Ensemble
 from treegen.tree.nodes import Leaf, Member
 from treegen.tree.statistics import Stats
@@ -55,6 +56,10 @@ class Scorecard(Ensemble):
     def in_points(self) -> bool:
         """Whether it scores in a lender's whole points, which fall with the risk."""
         return "points" in self.origin.options
+
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        return notebook.draw(self)
 
     @property
     def size(self) -> str:
