@@ -24,11 +24,11 @@ from sklearn.utils.validation import (
 
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.columns.cells import spell
-from treegen.columns.frames import raw_columns, read_rows
+from treegen.columns.frames import numbered_names, raw_columns, read_rows
 from treegen.columns.names import find_name, fold
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
-from treegen.importers.naming import as_labels, numbered_names
+from treegen.importers.naming import as_labels
 from treegen.learn.fitting import fit_model
 from treegen.learn.options import LearningOptions
 from treegen.tables.formats.source import unique_names

@@ -19,6 +19,7 @@ from tests.importers.libraries import (
     table,
 )
 from treegen import TreegenError, import_model
+from treegen.tree.storage import dumps, loads
 
 FRAME, TARGET = table()
 
@@ -155,15 +156,23 @@ def test_boolean_constant_and_unseen_categories():
     assert_matches(import_model(model), model, rows)
 
 
-def test_spaces_in_names_are_given_back_and_never_guessed():
+def test_spaces_in_names_are_found_in_the_table_or_given_back():
     frame = FRAME.rename(columns={"age": "age in years"})
     model = lightgbm_model(frame, TARGET)
-    with pytest.raises(TreegenError, match="no column 'age_in_years'"):
-        import_model(model).predict(frame)
+    np.testing.assert_array_equal(
+        import_model(model).predict(frame), model.predict(frame)
+    )
     assert_matches(import_model(model, feature_names=["age in years"]), model, frame)
     assert_matches(import_model(model, table=frame), model, frame)
     with pytest.raises(TreegenError, match="--rename"):
         import_model(model, feature_names=["years"])
+
+
+def test_an_array_has_the_columns_of_training_in_their_order():
+    frame = FRAME[NUMBERS].assign(same=1.0)[["debt", "same", "age", "rate"]]
+    model = lightgbm_model(frame, TARGET)
+    found = loads(dumps(import_model(model))).predict(frame.to_numpy())
+    np.testing.assert_array_equal(found, model.predict(frame))
 
 
 def test_an_array_needs_all_of_its_names():

@@ -1,8 +1,6 @@
 """From a model to source code."""
 
-import gc
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +15,7 @@ from treegen.errors import TreegenError
 from treegen.tree.answers import ClassAnswer
 from treegen.tree.decisions import Shares, decide
 from treegen.tree.ensemble import Model
+from treegen.tree.garbage import collector_paused
 from treegen.tree.model import Tree, fitted_model
 from treegen.tree.nodes import Leaf
 from treegen.tree.predictor import Label
@@ -84,18 +83,6 @@ def check_options(target: str, **options: Any) -> None:
 def emit(program: Program, target: str) -> str:
     program.check(target)
     backend = import_module(f"treegen.backends.{TARGETS[target].module}")
-    with _collector_paused():
+    with collector_paused():
         code: str = backend.emit(program)
     return code
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Lowering makes many objects and no cycles, so collections only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -22,6 +22,10 @@ def find_name(wanted: str, names: Sequence[str]) -> int:
     matches = [at for at, name in enumerate(names) if name == wanted] or [
         at for at, name in enumerate(names) if fold(name) == fold(wanted)
     ]
+    # LightGBM records a space as an underscore.
+    matches = matches or [
+        at for at, name in enumerate(names) if name.replace(" ", "_") == wanted
+    ]
     if len(matches) == 1:
         return matches[0]
     if matches:

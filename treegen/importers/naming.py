@@ -1,10 +1,9 @@
-"""Labels for an imported model's classes, and names for its unnamed columns."""
+"""Labels for an imported model's classes."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from treegen.columns.cells import spell
-from treegen.columns.frames import numbered_names as numbered_names
 from treegen.tree.predictor import Label
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from treegen.advice import Placeholder, option
 from treegen.columns.arrays import Array, Floats, Indices
 from treegen.columns.cells import UNSEEN
-from treegen.columns.frames import read_rows
 from treegen.columns.names import unused_name
 from treegen.columns.schema import Column, Kind
 from treegen.errors import TreegenError
@@ -116,14 +115,14 @@ class Ensemble(Predictor):
 
         `rows` is as for `predict`.
         """
-        scores = self.scores(*read_rows(self.columns, rows))
+        scores = self.scores(*self.read(rows))
         return scores[:, 0] if self.n_scores == 1 else scores
 
     def contributions(self, rows: Any) -> pd.DataFrame:
         """What each column adds to the raw score of the positive class, and `base`."""
         import pandas as pd
 
-        arrays, n_rows = read_rows(self.columns, rows)
+        arrays, n_rows = self.read(rows)
         names = [column.name for column in self.columns]
         frame = pd.DataFrame(
             self.attribution.contributions(arrays, n_rows),

@@ -9,7 +9,6 @@ import numpy as np
 
 from treegen import notebook
 from treegen.columns.arrays import Array, Floats, Indices
-from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.tree import interpreter
@@ -56,7 +55,7 @@ class Tree(Predictor):
 
     def apply(self, rows: Any) -> Indices:
         """The node at which each row ends: a leaf, or the split that abstained."""
-        return interpreter.route(self, *read_rows(self.columns, rows))
+        return interpreter.route(self, *self.read(rows))
 
     def answer(self, arrays: Sequence[Array], n_rows: int) -> tuple[Answers, Indices]:
         return self.answers, interpreter.route(self, arrays, n_rows)

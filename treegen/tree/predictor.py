@@ -118,24 +118,30 @@ class Predictor(ABC):
     def abstains(self) -> bool:
         return self.unseen == "abstain"
 
+    def read(self, rows: Any) -> tuple[list[Array], int]:
+        """Its columns as typed arrays, and the number of rows."""
+        order = [name for name in self.origin.columns if name != self.label]
+        return read_rows(self.columns, rows, order)
+
     def predict(self, rows: Any, *, threshold: Any = None, recall: Any = None) -> Array:
         """One label or number per row. Where the model abstains: None, or NaN.
 
         `rows` is a pandas, Polars or Arrow frame, a `Table`, a mapping from names to
         columns, or a list of mappings. As for generated code, it needs only the
-        columns that labels depend on.
+        columns that labels depend on. An array has all those of training but the
+        label, in their order.
         """
         from treegen.tree.decisions import decide
 
         model: Any = self
         model = decide(model, threshold, recall).for_labels
-        answers, groups = model.answer(*read_rows(model.columns, rows))
+        answers, groups = model.answer(*model.read(rows))
         predictions: Array = answers.predictions[groups]
         return predictions
 
     def predict_proba(self, rows: Any) -> Floats:
         """One column per entry of `classes`. NaN where the model abstains."""
-        answers, groups = self.answer(*read_rows(self.columns, rows))
+        answers, groups = self.answer(*self.read(rows))
         return answers.probabilities(groups)
 
     def outputs(self, *, proba: bool = False, explain: bool = False) -> list[Output]:
