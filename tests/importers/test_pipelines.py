@@ -190,6 +190,8 @@ def test_the_table_shows_that_a_scaler_computes_in_32_bits():
     )
     found = import_model(pipeline, table=frame).predict(frame)
     np.testing.assert_array_equal(found, pipeline.predict(frame))
+    with pytest.raises(TreegenError, match=r"fitted on float32.*table="):
+        import_model(pipeline)
 
 
 def test_the_table_s_rows_join_the_self_check():

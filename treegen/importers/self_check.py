@@ -48,6 +48,8 @@ class Oracle(NamedTuple):
     absent_is_missing: bool = False
     # The user's own frame, if `predict` takes it.
     table: Any = None
+    # Whether its thresholds are training values, and not points between two.
+    cuts_at_values: bool = False
 
 
 def compare_with_library(model: Model, oracle: Oracle, name: str) -> None:

@@ -105,7 +105,11 @@ def from_object(model: Any, options: ImportOptions) -> tuple[Ensemble, Oracle]:
         return Predictions(labels=output) if gives_labels else Predictions(output)
 
     return ensemble, Oracle(
-        partial(coded_rows, features), predict, features, absent_is_missing=True
+        partial(coded_rows, features),
+        predict,
+        features,
+        absent_is_missing=True,
+        cuts_at_values=True,
     )
 
 

@@ -26,6 +26,7 @@ from treegen.importers.grafting import (
 )
 from treegen.importers.self_check import Oracle
 from treegen.importers.sklearn.inputs import Input
+from treegen.importers.sklearn.precision import require_64_bits
 from treegen.importers.sklearn.probing import Prober, Values, irregular
 from treegen.importers.sklearn.steps import NO_SOURCE, OUTSIDE, Feature
 from treegen.tree.draft import Draft, freeze
@@ -87,6 +88,15 @@ class _Folder:
         for at, source in zip(self.features, self.sources, strict=True):
             _check_use(prober.features[at], prober.inputs[source])
         self.cuts = thresholds_by_column(model)
+        if oracle.cuts_at_values and not any(len(own.seen) for own in prober.inputs):
+            require_64_bits(
+                prober,
+                {
+                    feature: np.array([cut for cut in self.cuts[at] if cut < math.inf])
+                    for at, feature in enumerate(self.features)
+                    if self.columns[self.sources[at]].kind.is_ordered
+                },
+            )
         self.pieces = prober.pieces(
             {
                 feature: self._watched(at)
