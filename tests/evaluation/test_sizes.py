@@ -4,6 +4,7 @@ import pytest
 from sklearn import metrics
 
 import treegen
+from tests.learn.test_scorecard import loans
 from tests.support import DATA, run
 from treegen.evaluation.held_out.sizes import across_sizes
 from treegen.learn.options import LearningOptions
@@ -116,3 +117,23 @@ def test_sizes_as_a_table_and_a_plot(tmp_path, name, start):
     result = run("evaluate", DATA / "tennis.csv", *words)
     assert "--max-leaves  Leaves  Accuracy" in result.stdout
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_scorecards_are_compared_by_their_tests():
+    frame, _ = loans(0, 1500)
+    options = {"algorithm": "scorecard", "train_ratio": 0.6}
+    result = treegen.evaluate(frame, sizes=True, **options)
+    *limited, usual = result.sizes
+    assert [size.tests for size in limited[:5]] == [1, 2, 3, 4, 5]
+    assert (usual.max_tests, usual.log_loss) == (None, result.log_loss)
+    assert limited[3].auc == treegen.evaluate(frame, max_tests=4, **options).auc
+    limit = result.as_dict()["suggested_max_tests"]
+    assert 1 < limit < usual.tests
+    assert repr(result).endswith(f"error of the best: --max-tests {limit}.\n")
+
+
+def test_evaluate_suggests_a_scorecard_for_a_sum():
+    cells, notes = np.random.default_rng(0).random((1500, 8)).round(2), []
+    frame, total = pd.DataFrame(cells, columns=[*"abcdefgh"]), cells.sum(axis=1)
+    treegen.evaluate(frame.assign(y=total), train_ratio=0.8, on_note=notes.append)
+    assert "try --algorithm scorecard" in notes[-1]

@@ -28,11 +28,12 @@ def load(path: str, values: Mapping[str, Any]) -> Model:
     from treegen.training.summary import describe_decision
     from treegen.tree.decisions import decide
     from treegen.tree.model import Tree
+    from treegen.tree.scorecard import Scorecard
 
     deciding = options.deciding.given(values)
     model = decide(open_model(path, values), **deciding)
     labels = deciding.get("threshold") or deciding.get("recall")
-    if labels and isinstance(model, Tree):
+    if labels and isinstance(model, Tree | Scorecard):
         say(describe_decision(model, list(labels)))
     return model
 

@@ -13,6 +13,7 @@ from treegen.evaluation.held_out.figures import Figures
 from treegen.evaluation.measures.estimates import Estimate
 from treegen.learn.options import LearningOptions
 from treegen.tree.class_weights import class_weights
+from treegen.tree.scorecard import Scorecard
 from treegen.views.outline import printable
 
 
@@ -28,6 +29,8 @@ class Aim(NamedTuple):
 
     def size(self, result: Figures) -> float:
         """Labels need only the merged leaves; probabilities need them all."""
+        if isinstance(result.model, Scorecard):
+            return result.tests
         return result.leaves if self.is_share else result.segments
 
 
@@ -40,7 +43,10 @@ def aim_of(options: LearningOptions, usual: Figures) -> Aim:
         at = find_class(next(iter(options.recall)), classes, option("recall"))
         name = f"precision for {printable(classes[at])}"
         return Aim(name, lambda result: result.confusion.precision_of(at))
-    if options.objective == "log-loss" and not options.threshold:
+    for_odds = options.objective == "log-loss" or (
+        options.algorithm == "scorecard" and not options.class_weight
+    )
+    if for_odds and not options.threshold:
         worst = Estimate(math.inf, 0.0)
         return Aim("log loss", lambda r: r.scores.log_loss or worst, is_share=False)
     costs = _costs(options, usual)

@@ -28,6 +28,7 @@ from treegen.parallel import parallel_map
 from treegen.tables.locations import reading_for_each
 from treegen.tables.scoring.tally import Tally
 from treegen.training.driver import read_examples
+from treegen.training.hint import scorecard_hint
 from treegen.tree.decisions import decide
 from treegen.tree.ensemble import Model
 from treegen.tree.model import fitted_model
@@ -79,11 +80,6 @@ def evaluate(
         method = f"A saved {model.noun}, on a test table"
         return Evaluation(method, [require_labels(tally)], named)
 
-    if sizes and learning.algorithm == "scorecard":
-        raise TreegenError(
-            f"{option('sizes', True)} is for trees. Compare scorecards with "
-            f"{option('max_tests')}."
-        )
     own, reading = reading_for_each(source, test, reading)
     examples = read_examples(source, learning, own, order_by)
     on_note("\n".join(examples.notes))
@@ -112,7 +108,10 @@ def evaluate(
         return Evaluation(f"One {model.noun}{note}, on a test table", [tally], named)
 
     if not sizes:
-        return trial(learning, on_progress)
+        result = trial(learning, on_progress)
+        if hint := scorecard_hint(result.model, examples, learning):
+            on_note(hint)
+        return result
     usual, comparison = across_sizes(trial, learning, on_progress)
     starts = dealt.starts if dealt else ()
     return Evaluation(usual.method, usual.tallies, named, None, comparison, starts)

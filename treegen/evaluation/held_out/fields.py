@@ -25,12 +25,15 @@ def as_dict(result: Figures, comparison: SizeComparison | None) -> dict[str, Any
     if comparison:
         aim = comparison.aim
         found["sizes"] = [
-            {"max_leaves": size.max_leaves, **_figures(size)}
+            dict([size.limit])
+            | {"tests": shortest(size.tests)}
+            | _figures(size)
             | aim.measure(size)._asdict()
             for size in comparison.sizes
         ]
         found["aim"] = aim.name
-        found["suggested_max_leaves"] = comparison.suggested.max_leaves
+        keyword, limit = comparison.suggested.limit
+        found[f"suggested_{keyword}"] = limit
     return found
 
 

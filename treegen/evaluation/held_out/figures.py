@@ -1,7 +1,7 @@
 """The figures of one or more models on their test rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
@@ -16,6 +16,7 @@ from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import SampleSize
 from treegen.tree.ensemble import Model
 from treegen.tree.predictor import Label
+from treegen.tree.scorecard import Scorecard
 from treegen.tree.support import rarest
 
 
@@ -29,6 +30,7 @@ class Figures:
     # The class that lift and calibration are about, if the user named one.
     named_class: int | None = None
     max_leaves: int | None = None
+    max_tests: int | None = field(default=None, kw_only=True)
 
     @property
     def model(self) -> Model:
@@ -46,6 +48,17 @@ class Figures:
     @property
     def segments(self) -> float:
         return fmean(tally.model.n_leaves for tally in self.tallies)
+
+    @property
+    def tests(self) -> float:
+        return fmean(tally.model.n_tests for tally in self.tallies)
+
+    @property
+    def limit(self) -> tuple[str, int | None]:
+        """The option that limits the models' size, and its value."""
+        if isinstance(self.model, Scorecard):
+            return "max_tests", self.max_tests
+        return "max_leaves", self.max_leaves
 
     @property
     def train_rows(self) -> int:

@@ -229,7 +229,8 @@ def _sizes(axes: Axes, result: Evaluation, aim: Aim) -> None:
     )
     axes.plot(aim.size(chosen), value, "o", color=_ORANGE, ms=9, label=label)
     finer = result.model.classes and not aim.is_share
-    axes.set(xscale="log", xlabel="Segments" if finer else "Leaves")
+    name = "Segments" if finer else "Leaves"
+    axes.set(xscale="log", xlabel="Tests" if result.limit[0] == "max_tests" else name)
     axes.set(ylabel=f"{capitalised(aim.name)}, held out")
     ticks = [n for n in (1, *ROUND_SIZES) if sizes[0] / 1.2 < n < 1.2 * sizes[-1]]
     if len(ticks) > _MOST_TICKS:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.advice import option
+from treegen.advice import flags, option
 from treegen.evaluation.held_out.aims import Aim
 from treegen.evaluation.held_out.figures import Figures
 from treegen.evaluation.held_out.sizes import SizeComparison
@@ -55,11 +55,8 @@ def aimed_figure(aim: Aim, value: float) -> str:
 
 
 def limit_of(result: Figures) -> str:
-    return (
-        option("max_leaves", result.max_leaves)
-        if result.max_leaves
-        else "the default size"
-    )
+    keyword, limit = result.limit
+    return option(keyword, limit) if limit else "the default size"
 
 
 def capitalised(text: str) -> str:
@@ -289,11 +286,16 @@ def _sizes(comparison: SizeComparison) -> str:
     worst, span = max(losses), (max(losses) - min(losses)) or 1.0
     suggested, rows = comparison.suggested, []
     for size, loss in zip(sizes, losses, strict=True):
-        row = {"--max-leaves": f"{size.max_leaves or 'none'}"}
-        row["Leaves"] = amount(size.leaves)
+        (keyword, limit), is_card = size.limit, isinstance(size.model, Scorecard)
+        row = {flags(keyword, None)[0]: f"{limit or 'none'}"}
+        row |= (
+            {"Tests": amount(size.tests)}
+            if is_card
+            else {"Leaves": amount(size.leaves)}
+        )
         if size.model.classes:
             row["Accuracy"] = percent(size.accuracy)
-            row["Segments"] = amount(size.segments)
+            row |= {} if is_card else {"Segments": amount(size.segments)}
             row |= {"AUC": figure(size.auc), "Log loss": figure(size.log_loss)}
         else:
             row |= {"R²": figure(size.r2), "MAE": rounded(size.mae, 4)}
@@ -311,6 +313,6 @@ def _advice(comparison: SizeComparison) -> str:
     value, error = aim.measure(comparison.best)
     return (
         f"The best {aim.name} is {aimed_figure(aim, value)}, with a standard error of "
-        f"{aimed_figure(aim, error)}.\nThe smallest tree within one standard error of "
-        f"the best: {limit_of(comparison.suggested)}.\n"
+        f"{aimed_figure(aim, error)}.\nThe smallest {comparison.best.model.noun} "
+        f"within one standard error of the best: {limit_of(comparison.suggested)}.\n"
     )

@@ -25,7 +25,7 @@ class Evaluation(Figures):
 
     @property
     def sizes(self) -> tuple[Figures, ...]:
-        """The figures for each `max_leaves` that was tried, from small to large."""
+        """The figures for each limit that was tried, from small to large."""
         return self.comparison.sizes if self.comparison else ()
 
     @property

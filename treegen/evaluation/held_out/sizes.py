@@ -1,4 +1,4 @@
-"""Repeating an evaluation for trees of several sizes."""
+"""Repeating an evaluation for models of several sizes."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,13 +40,38 @@ class SizeComparison(NamedTuple):
 def across_sizes(
     trial: Trial, options: LearningOptions, progress: Progress
 ) -> tuple[Figures, SizeComparison]:
-    """The figures for `options`, and those for other limits on leaves.
-
-    A limit tells `compact` what size will do, so one above the size that it would
-    choose can give a larger tree. The limits rise while larger trees do better.
-    """
+    """The figures for `options`, and those for other limits on leaves or tests."""
     usual = trial(options, part_of(progress, 0, _MOST_SIZES))
     aim = aim_of(options, usual)
+    search = _smaller_cards if options.algorithm == "scorecard" else _other_trees
+    tried = search(trial, options, progress, usual, aim)
+    best_by_size: dict[float, Figures] = {}
+    for result in sorted(tried, key=lambda each: (aim.size(each), aim.loss(each))):
+        best_by_size.setdefault(aim.size(result), result)
+    return usual, SizeComparison(aim, tuple(best_by_size.values()))
+
+
+def _smaller_cards(
+    trial: Trial, options: LearningOptions, progress: Progress, usual: Figures, aim: Aim
+) -> list[Figures]:
+    """A limit above the size that a card chooses changes nothing."""
+    tried = [replace(usual, max_tests=options.max_tests)]
+    limits = [limit for limit in (1, *ROUND_SIZES) if limit < aim.size(usual)]
+    for at, limit in enumerate(limits, 1):
+        step = part_of(progress, at, len(limits) + 1)
+        result = trial(replace(options, max_tests=limit), step)
+        tried.append(replace(result, max_tests=limit))
+    return tried
+
+
+def _other_trees(
+    trial: Trial, options: LearningOptions, progress: Progress, usual: Figures, aim: Aim
+) -> list[Figures]:
+    """The limits rise while larger trees do better.
+
+    A limit tells `compact` what size will do, so one above the size that it would
+    choose can give a larger tree.
+    """
 
     def reach() -> float:
         best = min(tried, key=lambda result: (aim.loss(result), aim.size(result)))
@@ -67,10 +92,7 @@ def across_sizes(
         largest = max(tally.model.n_leaves for tally in result.tallies)
         if limit >= max(_LEAST_REACH, usual.segments) and largest < _FAR_BELOW * limit:
             break
-    best_by_size: dict[float, Figures] = {}
-    for result in sorted(tried, key=lambda each: (aim.size(each), aim.loss(each))):
-        best_by_size.setdefault(aim.size(result), result)
-    return usual, SizeComparison(aim, tuple(best_by_size.values()))
+    return tried
 
 
 def part_of(progress: Progress, at: int, count: int) -> Progress:
