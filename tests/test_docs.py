@@ -27,7 +27,9 @@ def test_the_examples_run(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     settings = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
     commands = [["sh", "-ec", block] for block in blocks(page, "sh")]
-    commands.append([sys.executable, "-c", "\n".join(blocks(page, "python"))])
+    # A page's Python runs as one program, where its last block stands.
+    before = page.read_text().rpartition("```python")[0].count("```sh\n")
+    commands.insert(before, [sys.executable, "-c", "\n".join(blocks(page, "python"))])
     for command in commands:
         result = subprocess.run(command, capture_output=True, **settings)
         assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"

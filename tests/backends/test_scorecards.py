@@ -20,6 +20,7 @@ from tests.trees import COLUMNS, number_leaf, random_tree, tree_of
 from treegen.backends.renaming import renamed
 from treegen.columns.schema import Column, Kind
 from treegen.tree.draft import Draft
+from treegen.tree.ensemble import Cutoff
 from treegen.tree.links import Link
 from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import Moments
@@ -194,3 +195,14 @@ def test_each_of_many_blocks_is_probed():
     stumps = [cut(at + 0.5, number_leaf(1.0), number_leaf(2.0), 0) for at in range(250)]
     (rows,) = ensemble_probes(card_of(tree_of(root, classes=()) for root in stumps))
     assert {root.threshold for root in stumps} <= set(rows.raw["x"])
+
+
+@pytest.mark.parametrize(("cutoff", "label"), [(0.0, "no"), (-1e-17, "yes")])
+def test_points_that_add_up_to_the_cutoff_tie_as_decimals_do(cutoff, label):
+    for points in ((0.1, 0.2, -0.3), (-0.1, -0.2, 0.3)):
+        stumps = [cut(1.0, number_leaf(x), number_leaf(0.0), 0) for x in points]
+        model = card_of(tree_of(root, classes=()) for root in stumps)
+        model = replace(
+            model, start=(0.0,), classes=("no", "yes"), cutoff=Cutoff(0, cutoff)
+        )
+        assert model.predict({"x": [0, 2]}).tolist() == [label, label]

@@ -190,7 +190,7 @@ def test_the_table_shows_that_a_scaler_computes_in_32_bits():
     )
     found = import_model(pipeline, table=frame).predict(frame)
     np.testing.assert_array_equal(found, pipeline.predict(frame))
-    with pytest.raises(TreegenError, match=r"fitted on float32.*table="):
+    with pytest.raises(TreegenError, match="fitted on float32"):
         import_model(pipeline)
 
 

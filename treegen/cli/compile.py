@@ -16,6 +16,7 @@ from treegen.cli.console import (
     result_stream,
     say,
 )
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 
 
@@ -23,7 +24,7 @@ from treegen.errors import TreegenError
 @options.reading
 @options.learning
 @options.code
-@click.command("compile")
+@click.command("compile", cls=Command)
 @click.argument("source")
 @click.argument("rows", metavar="[TABLE]", required=False)
 @click.option(
@@ -41,7 +42,7 @@ def command(
     check: bool,
     **values: Any,
 ) -> None:
-    """Write a classifier as code. SOURCE is a table or a saved tree.
+    """Write a model as code. SOURCE is a table, or a saved or imported model.
 
     A workbook from a saved tree holds the rows of TABLE.
 

@@ -7,10 +7,11 @@ import click
 
 from treegen.cli import options
 from treegen.cli.console import reporter
+from treegen.cli.help import Command
 
 
 @options.reading
-@click.command("diff")
+@click.command("diff", cls=Command)
 @click.argument("old")
 @click.argument("new")
 @click.argument("table", required=False)

@@ -7,11 +7,12 @@ import click
 
 from treegen.cli import options
 from treegen.cli.console import reporter
+from treegen.cli.help import Command
 
 
 @options.reading
 @options.weighing
-@click.command("drift")
+@click.command("drift", cls=Command)
 @click.argument("tree_file", metavar="MODEL")
 @click.argument("table")
 @click.option("--label", metavar="COLUMN", help="If not named as in training.")

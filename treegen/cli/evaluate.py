@@ -12,6 +12,7 @@ from treegen.cli.console import (
     protect_inputs,
     say,
 )
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 from treegen.wording import to_json
 
@@ -41,7 +42,7 @@ _splitting = options.OptionSet(
 @options.reading
 @options.learning
 @_splitting
-@click.command("evaluate")
+@click.command("evaluate", cls=Command)
 @click.argument("source")
 @click.argument("table", required=False)
 @click.option("--test", metavar="FILE", help="Train on SOURCE and test on this table.")

@@ -6,10 +6,11 @@ import click
 
 from treegen.cli import options
 from treegen.cli.console import deliver, output_format, protect_inputs, say
+from treegen.cli.help import Command
 
 
 @options.importing
-@click.command("import")
+@click.command("import", cls=Command)
 @click.argument("model")
 @click.option("--label", metavar="COLUMN", help="What it predicts. Default: label.")
 @options.output

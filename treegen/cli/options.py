@@ -17,12 +17,19 @@ from treegen.learn.options import (
     UNSEEN_RULES,
 )
 
+HEADINGS: dict[click.Parameter, str] = {}
+
 
 class OptionSet:
     """A decorator that adds options to a command, and can pick them out again."""
 
-    def __init__(self, *options: click.Option) -> None:
-        self.options = options
+    def __init__(self, *options: click.Option | OptionSet, heading: str = "") -> None:
+        """`--help` lists an option under the heading of the innermost set with one."""
+        self.options: list[click.Option] = []
+        for each in options:
+            self.options += each.options if isinstance(each, OptionSet) else [each]
+        for option in self.options if heading else ():
+            HEADINGS.setdefault(option, heading)
 
     def __call__(self, command: click.Command) -> click.Command:
         command.params += self.options
@@ -132,6 +139,7 @@ importing = OptionSet(
         metavar="N",
         help="The number that XGBoost was told is missing.",
     ),
+    heading="Another library's model",
 )
 
 # These also apply to a saved tree.
@@ -155,65 +163,25 @@ deciding = OptionSet(
         metavar="LABEL",
         help="The class that reports and --monotone are about. Default: the rarest.",
     ),
+    heading="Choosing labels",
 )
 
 weighing = OptionSet(
     _option("--weight", metavar="COLUMN", help="Says how much each row matters."),
     _option("--count", metavar="COLUMN", help="Says how many rows each stands for."),
+    heading="The columns",
 )
 
-learning = OptionSet(
-    _option(
-        "--label",
-        metavar="COLUMN",
-        help="The column to predict. Default: class, label or target, else the last.",
-    ),
-    _option(
-        "--task",
-        type=click.Choice(TASKS),
-        help="Predict a class or a number. Default: what the label's values show.",
-    ),
-    *weighing.options,
+_shaping = OptionSet(
     _option("--algorithm", type=click.Choice(ALGORITHMS), help="Default: compact."),
-    _columns("--ignore", "Leave a column out."),
-    _columns("--keep", "Use a column that looks like an identifier."),
-    _columns("--categorical", "Read a column as categories."),
-    _option("--max-leaves", type=int, metavar="N", help="At most N leaves."),
-    _option("--max-depth", type=int, metavar="N", help="At most N tests on a path."),
-    _option("--min-leaf", type=int, metavar="N", help="At least N rows in a branch."),
-    _option("--max-tests", type=int, metavar="N", help="A scorecard: at most N tests."),
-    _option(
-        "--no-interactions",
-        is_flag=True,
-        help="A scorecard: each block reads one column.",
-    ),
-    _option(
-        "--link",
-        type=click.Choice(LINKS),
-        help="A scorecard: multiply factors, in place of adding points.",
-    ),
-    _option(
-        "--points",
-        metavar="SCORE:ODDS:DOUBLE",
-        help="A scorecard in whole points: SCORE at ODDS to 1, DOUBLE more for twice.",
-    ),
-    _option(
-        "--class-weight",
-        multiple=True,
-        metavar="LABEL=W",
-        callback=_class_weights,
-        help="Count a class's rows W times. Repeat it, or give 'balanced'.",
-    ),
-    _option(
-        "--unseen",
-        type=click.Choice(UNSEEN_RULES),
-        help="For a new category: take the heaviest branch (default), or give None.",
-    ),
     _option(
         "--effort",
         type=click.Choice(EFFORTS),
         help="How hard compact searches. Default: normal.",
     ),
+    _option("--max-leaves", type=int, metavar="N", help="At most N leaves."),
+    _option("--max-depth", type=int, metavar="N", help="At most N tests on a path."),
+    _option("--min-leaf", type=int, metavar="N", help="At least N rows in a branch."),
     _option(
         "--objective",
         type=click.Choice(OBJECTIVES),
@@ -228,7 +196,60 @@ learning = OptionSet(
     ),
     _option("--split-first", metavar="COLUMN", help="The root tests this column."),
     _option("--no-prune", is_flag=True, help="Keep every split that growth makes."),
-    *deciding.options,
+    _option(
+        "--class-weight",
+        multiple=True,
+        metavar="LABEL=W",
+        callback=_class_weights,
+        help="Count a class's rows W times. Repeat it, or give 'balanced'.",
+    ),
+    _option(
+        "--unseen",
+        type=click.Choice(UNSEEN_RULES),
+        help="For a new category: take the heaviest branch (default), or give None.",
+    ),
+    heading="How to learn",
+)
+
+_scorecard = OptionSet(
+    _option("--max-tests", type=int, metavar="N", help="At most N tests."),
+    _option(
+        "--no-interactions",
+        is_flag=True,
+        help="Each block reads one column.",
+    ),
+    _option(
+        "--link",
+        type=click.Choice(LINKS),
+        help="Multiply factors, in place of adding points.",
+    ),
+    _option(
+        "--points",
+        metavar="SCORE:ODDS:DOUBLE",
+        help="Whole points: SCORE at ODDS to 1, DOUBLE more for twice.",
+    ),
+    heading="With --algorithm scorecard",
+)
+
+learning = OptionSet(
+    _option(
+        "--label",
+        metavar="COLUMN",
+        help="The column to predict. Default: class, label or target, else the last.",
+    ),
+    _option(
+        "--task",
+        type=click.Choice(TASKS),
+        help="Predict a class or a number. Default: what the label's values show.",
+    ),
+    weighing,
+    _columns("--ignore", "Leave a column out."),
+    _columns("--keep", "Use a column that looks like an identifier."),
+    _columns("--categorical", "Read a column as categories."),
+    _shaping,
+    _scorecard,
+    deciding,
+    heading="The columns",
 )
 
 file_reading = OptionSet(
@@ -258,6 +279,7 @@ file_reading = OptionSet(
     ),
     _columns("--numeric", "Read a column as numbers, though it looks like codes."),
     _option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    heading="Reading a file",
 )
 
 reading = OptionSet(
@@ -268,7 +290,8 @@ reading = OptionSet(
         metavar="SIZE",
         help="A larger table is sampled and counted where it is. Default: 2GB.",
     ),
-    *file_reading.options,
+    file_reading,
+    heading="Databases and large tables",
 )
 
 code = OptionSet(
@@ -278,7 +301,7 @@ code = OptionSet(
     _option("--plain", is_flag=True, help="SQL or Excel for clean cells: no guards."),
     _option("--where", metavar="LABEL", help="SQL: the condition for one class."),
     _option("--proba", is_flag=True, help="Add the probability of each class."),
-    _option("--explain", is_flag=True, help="Add each row's segment and its rule."),
+    _option("--explain", is_flag=True, help="Add each row's rule, or a sum's reasons."),
     _option("--name", metavar="NAME", help="Name the function, class or macro."),
     _option(
         "--package",
@@ -299,6 +322,7 @@ code = OptionSet(
         callback=_by_name,
         help="Read a column by another name. Repeat it for more.",
     ),
+    heading="The code",
 )
 
 output = click.option(

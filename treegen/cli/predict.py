@@ -6,12 +6,13 @@ import click
 
 from treegen.cli import options, sources
 from treegen.cli.console import output_format, protect_inputs, result_stream, say
+from treegen.cli.help import Command
 
 
 @options.importing
 @options.reading
 @options.deciding
-@click.command("predict")
+@click.command("predict", cls=Command)
 @click.argument("model_file", metavar="TREE")
 @click.argument("table")
 @options.output

@@ -6,6 +6,7 @@ import click
 
 from treegen.cli import options
 from treegen.cli.console import reporter, say
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 
 # The other learning options shape a tree, and ranking grows none.
@@ -24,7 +25,7 @@ _choosing = options.OptionSet(*(o for o in options.learning.options if o.name in
 
 @options.reading
 @_choosing
-@click.command("rank")
+@click.command("rank", cls=Command)
 @click.argument("table")
 @options.json
 @options.output

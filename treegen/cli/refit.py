@@ -6,11 +6,12 @@ import click
 
 from treegen.cli import options
 from treegen.cli.console import deliver, output_format, protect_inputs, say
+from treegen.cli.help import Command
 
 
 @options.reading
 @options.weighing
-@click.command("refit")
+@click.command("refit", cls=Command)
 @click.argument("model")
 @click.argument("table")
 @click.option("--label", metavar="COLUMN", help="If not named as in training.")

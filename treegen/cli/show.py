@@ -8,6 +8,7 @@ import click
 
 from treegen.cli import options, sources
 from treegen.cli.console import deliver, progress_bar, protect_inputs, say
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 from treegen.views.formats import FORMATS, choose_format
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @options.importing
 @options.reading
 @options.learning
-@click.command("show")
+@click.command("show", cls=Command)
 @click.argument("source")
 @click.option(
     "--format",

@@ -6,12 +6,13 @@ import click
 
 from treegen.cli import options, sources
 from treegen.cli.console import deliver, output_format, protect_inputs
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 
 
 @options.reading
 @options.learning
-@click.command("train")
+@click.command("train", cls=Command)
 @click.argument("table")
 @options.output
 def command(table: str, output: str | None, **values: Any) -> None:

@@ -11,6 +11,7 @@ import click
 
 from treegen.backends.targets import TARGET_NAMES, TARGETS, target_for_file
 from treegen.cli import options, sources
+from treegen.cli.help import Command
 from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 @options.file_reading
 @options.deciding
 @options.code
-@click.command("verify")
+@click.command("verify", cls=Command)
 @click.argument("tree_file", metavar="TREE")
 @click.argument("table_file", metavar="[TABLE]", required=False)
 @click.option(

@@ -30,7 +30,7 @@ from treegen.tree.regions import (
     divide,
     regions,
 )
-from treegen.tree.support import rarest
+from treegen.tree.statistics import rarest
 
 _SIGNS = {"up": 1, "down": -1}
 

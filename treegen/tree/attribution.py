@@ -8,7 +8,6 @@ method).
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from treegen.tree.ensemble import Ensemble
 
 N_REASONS = 3
-_MOST_DECIMALS = 9
 
 
 class Attribution:
@@ -82,8 +80,8 @@ class Attribution:
             for child in split.children:
                 changes[child] = changes[at]
                 changes[child, place] += expected[child] - expected[at]
-        if self.decimals is not None:
-            changes = changes.round(self.decimals) + 0.0
+        if self.ensemble.decimals is not None:
+            changes = changes.round(self.ensemble.decimals) + 0.0
         return dict(zip(tested, changes.T, strict=True))
 
     def trees(self) -> Iterator[tuple[int, Tree]]:
@@ -99,25 +97,16 @@ class Attribution:
 
         Otherwise the error of the sum could break a tie, or make a reason of nothing.
         """
-        if not 0 < (decimals := self.decimals or 0) <= _MOST_DECIMALS:
+        if not (decimals := self.ensemble.decimals):
             return {}
         terms = Counter(column for column, _ in self.trees())
         return {at: 10.0**decimals for at, count in sorted(terms.items()) if count > 1}
 
-    @cached_property
-    def decimals(self) -> int | None:
-        """A scorecard's contributions are as short as its points."""
-        if self.ensemble.training is None:
-            return None
-        points = (leaf[0] for member in self.ensemble.members for leaf in member.values)
-        exponents = [Decimal(repr(x)).normalize().as_tuple().exponent for x in points]
-        return -min(0, *map(int, exponents))
-
     def _rounded(self, means: Floats) -> Floats:
         means = means * self._factor
-        if self.decimals is not None:
+        if self.ensemble.decimals is not None:
             # A block's points average 0, but for rounding. So they are contributions.
-            return np.append(0.0, means[1:].round(self.decimals))
+            return np.append(0.0, means[1:].round(self.ensemble.decimals))
         return (means / self._unit).round() * self._unit
 
     @cached_property

@@ -23,8 +23,6 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.per_class import PerClass
 from treegen.tree.predictor import Label
 from treegen.tree.scorecard import Scorecard
-from treegen.tree.statistics import ClassCounts
-from treegen.tree.support import rarest
 
 Shares = Mapping[Any, float]
 
@@ -75,13 +73,6 @@ def decide[SomeModel: Model](
         }
         decided = replace(decided, origin=replace(decided.origin, options=options))
     return cast(SomeModel, decided)
-
-
-def positive_class(model: Model) -> int:
-    """The class that reports are about: the one that was named, or else the rarest."""
-    if model.positive is not None or not isinstance(model.training, ClassCounts):
-        return model.positive or 0
-    return rarest(list(model.training.weights))
 
 
 def _about(model: Model, positive: int) -> Model:
@@ -188,7 +179,7 @@ def _cutoff_for_recall(card: Ensemble, cuts: Mapping[int, float]) -> Cutoff:
     expected = counts[label] + pull * (rows * n_rows / rows.sum() - counts[label])
     # A new row can score beyond every training row.
     beyond = math.ceil(card.reach()[0]) + 1.0
-    edges = [-beyond, *card.bands.tops[:-1], beyond]
+    edges = [-beyond, *(round(top, 12) for top in card.bands.tops[:-1]), beyond]
     if label == card.sides[0]:
         expected, edges = expected[::-1], edges[::-1]
     return Cutoff(0, edges[_last_needed(expected, n_rows, recall) + 1])

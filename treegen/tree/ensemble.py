@@ -25,8 +25,7 @@ from treegen.tree.nodes import Leaf, Member, Node
 from treegen.tree.outputs import Answers, Output
 from treegen.tree.predictor import Label, Origin, Predictor, Unseen
 from treegen.tree.simplify import simplify
-from treegen.tree.statistics import Moments, Stats, as_counts
-from treegen.tree.support import rarest
+from treegen.tree.statistics import Moments, Stats
 from treegen.wording import counted
 
 if TYPE_CHECKING:
@@ -77,6 +76,11 @@ class Ensemble(Predictor):
 
     @property
     def training(self) -> Stats | None:
+        return None
+
+    @property
+    def decimals(self) -> int | None:
+        """The decimal places that hold every leaf's value, if they are few."""
         return None
 
     @property
@@ -135,25 +139,16 @@ class Ensemble(Predictor):
 
     @cached_property
     def attribution(self) -> Attribution:
-        return Attribution(self)
-
-    @property
-    def positive_class(self) -> int:
-        """The position of the class that reasons and reports are about."""
-        if self.positive is not None:
-            return self.positive
-        if len(self.classes) > 2:
+        if len(self.classes) > 2 and self.positive is None:
             raise TreegenError(
                 f"Reasons are about one class, and this {self.noun} has "
                 f"{len(self.classes)}. Name it with "
                 f"{option('positive', Placeholder('LABEL'))}."
             )
-        if self.classes and self.training:
-            return rarest(list(as_counts(self.training).weights))
-        return 1
+        return Attribution(self)
 
     def explanation(self) -> list[Output]:
-        _ = self.positive_class  # This refuses where it is not known.
+        _ = self.attribution  # This refuses where the class is not known.
         if not self.columns:
             raise TreegenError(
                 f"This {self.noun} tests no column, so it has no reasons."

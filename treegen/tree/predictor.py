@@ -12,7 +12,7 @@ from treegen.columns.frames import read_rows
 from treegen.columns.schema import Column
 from treegen.errors import TreegenError
 from treegen.tree.outputs import Answers, Output
-from treegen.tree.statistics import Stats
+from treegen.tree.statistics import ClassCounts, Stats, rarest
 
 Label = str | int | bool
 # A label, or the number of a regression tree.
@@ -113,6 +113,14 @@ class Predictor(ABC):
     @property
     def prediction_type(self) -> type[Prediction]:
         return type(self.classes[0]) if self.classes else float
+
+    @property
+    def positive_class(self) -> int:
+        """The class that reports are about: the one named, the rarest or the second."""
+        if self.positive is not None:
+            return self.positive
+        rows = self.training
+        return rarest(list(rows.weights)) if isinstance(rows, ClassCounts) else 1
 
     @property
     def abstains(self) -> bool:

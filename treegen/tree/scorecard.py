@@ -1,15 +1,19 @@
 """The scorecard: an ensemble of small trees that treegen learned itself."""
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from treegen import notebook
-from treegen.tree.ensemble import Ensemble
+from treegen.tree.ensemble import Cutoff, Ensemble
 from treegen.tree.nodes import Leaf, Member
 from treegen.tree.statistics import Stats
 from treegen.wording import counted
+
+_MOST_DECIMALS = 9
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,34 @@ class Scorecard(Ensemble):
 
     noun = "scorecard"
     on_unseen = "It gets the points of rare values, or those nearest to the average."
+
+    def __post_init__(self) -> None:
+        if self.cutoff and self.decimals:
+            value = self._between_scores(self.cutoff.value, 10.0**-self.decimals)
+            object.__setattr__(self, "cutoff", Cutoff(0, value))
+
+    def _between_scores(self, cutoff: float, step: float) -> float:
+        """A short cutoff with the same effect, which no sum of points can equal.
+
+        Otherwise the last bit of a sum would decide the label of a row that ties.
+        """
+        steps = (cutoff - self.start[0]) / step
+        if not abs(steps) < 1e9 or (
+            cutoff == round(cutoff, 6) and 0.05 < steps % 1 < 0.95
+        ):
+            return cutoff
+        nearest = round(self.start[0] + round(steps) * step, 12)
+        return round(nearest + math.copysign(step / 2, cutoff - nearest), 12)
+
+    @cached_property
+    def decimals(self) -> int | None:
+        points = np.array(
+            [leaf[0] for member in self.members for leaf in member.values]
+        )
+        places = (
+            n for n in range(_MOST_DECIMALS + 1) if (points.round(n) == points).all()
+        )
+        return next(places, None)
 
     @property
     def training(self) -> Stats:

@@ -1,6 +1,7 @@
 """The training rows at a node. They serve comments and views, never an answer."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treegen.tree.per_class import (
@@ -79,3 +80,10 @@ def as_moments(stats: Stats) -> Moments:
     """For code that only trees of numbers reach."""
     assert isinstance(stats, Moments)
     return stats
+
+
+def rarest(class_rows: Sequence[float]) -> int:
+    """The position of the class with the fewest rows above 0. The last wins a tie."""
+    return min(
+        range(len(class_rows)), key=lambda at: (not class_rows[at], class_rows[at], -at)
+    )

@@ -1,7 +1,7 @@
 """The training rows behind a leaf's answer, in words, for comments and views."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from treegen.columns.cells import spell
 from treegen.tree.answers import ClassAnswer, as_class
@@ -12,13 +12,6 @@ from treegen.wording import counted, percent, rounded
 
 # The smaller of two classes is rare up to this share, given rows enough for a rate.
 _RARE_SHARE, _ROWS_FOR_RATES = 1 / 3, 50
-
-
-def rarest(class_rows: Sequence[float]) -> int:
-    """The position of the class with the fewest rows above 0. The last wins a tie."""
-    return min(
-        range(len(class_rows)), key=lambda at: (not class_rows[at], class_rows[at], -at)
-    )
 
 
 def reported_class(tree: Tree) -> int | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from treegen.tree.links import Link
 from treegen.tree.scorecard import Scorecard
-from treegen.views.classes import positive_class
 from treegen.views.colours import HIGH, LOW
 from treegen.views.grid import Grid
 from treegen.views.outline import printable
@@ -148,9 +147,9 @@ def places_of(number: float) -> int:
 
 
 def _subject(model: Scorecard) -> str:
-    return printable(model.classes[positive_class(model)])
+    return printable(model.classes[model.positive_class])
 
 
 def _rising(model: Scorecard) -> int:
     """1 if more points mean more of the positive class, or a higher number, else -1."""
-    return 1 if not model.classes or model.sides[0] == positive_class(model) else -1
+    return 1 if not model.classes or model.sides[0] == model.positive_class else -1

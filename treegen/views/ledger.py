@@ -8,7 +8,6 @@ from treegen.advice import option
 from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
 from treegen.tree.support import reported_class
-from treegen.views.classes import positive_class
 from treegen.views.grid import Grid
 from treegen.views.outline import printable
 from treegen.views.parts import as_level
@@ -83,9 +82,7 @@ def observed_is(model: Model) -> str:
     if model.classes:
         what = "the share that has the segment's answer"
         if not isinstance(model, Tree) or reported_class(model) is not None:
-            what = (
-                f"the share that is {printable(model.classes[positive_class(model)])}"
-            )
+            what = f"the share that is {printable(model.classes[model.positive_class])}"
     return f"Observed is {what} among the rows."
 
 

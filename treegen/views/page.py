@@ -13,7 +13,6 @@ from treegen.tree.rules import node_conditions
 from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import ClassCounts
 from treegen.views import card as cards
-from treegen.views.classes import positive_class
 from treegen.views.form import fields, routing
 from treegen.views.importance import importances
 from treegen.views.ledger import bin_grid, segment_grid, with_interval
@@ -151,7 +150,7 @@ def _of_card(model: Scorecard, table: list[Record]) -> dict[str, Any]:
         "decision": None,
     }
     if model.cutoff:
-        positive = positive_class(model)
+        positive = model.positive_class
         data["decision"] = {
             "cutoff": model.cutoff.value,
             "sides": [printable(model.classes[at]) for at in model.sides],

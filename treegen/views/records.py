@@ -12,7 +12,6 @@ from treegen.tree.nodes import Leaf
 from treegen.tree.scorecard import Scorecard
 from treegen.tree.statistics import Moments, as_counts, as_moments
 from treegen.tree.support import reported_class
-from treegen.views.classes import positive_class
 from treegen.views.parts import Part, parts_of
 from treegen.views.validation import Validation
 
@@ -69,7 +68,7 @@ def _of_bin(card: Scorecard, part: Part) -> Record:
     record, stats = dict(part.names), as_moments(part.stats)
     if card.link is Link.EXP:
         record["factor"] = math.exp(record["points"])
-    is_first = card.classes and not positive_class(card)
+    is_first = card.classes and not card.positive_class
     observed = 1 - stats.mean if is_first else stats.mean
     return record | {"rows": stats.rows, "observed": observed if stats.rows else None}
 

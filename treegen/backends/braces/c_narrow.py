@@ -54,7 +54,9 @@ def _may_change_a_label(card: Ensemble) -> bool:
     """A score is the base and a whole number of steps, give or take its rounding."""
     if card.cutoff is None:
         return False
-    step, reach = 10.0 ** -(card.attribution.decimals or 0), float(card.reach()[0])
+    if card.decimals is None:
+        return True
+    step, reach = 10.0**-card.decimals, float(card.reach()[0])
     if step == 1 and card.start[0] % 1 == card.cutoff.value % 1 == 0:
         return reach >= 2**24
     gap = abs(math.remainder(card.cutoff.value - card.start[0], step))

@@ -62,7 +62,7 @@ def card_formulas(
                 trees = [t for at, t in attribution.trees() if at == output.position]
                 formula = added(0, trees)
                 if output.position in attribution.roundings:
-                    formula = f"ROUND({formula},{attribution.decimals})"
+                    formula = f"ROUND({formula},{card.decimals})"
             read = card.with_trees(((t, 0) for t in trees), all_columns=card.abstains)
         yield f'IF({joined("AND", known)},{formula},"")' if known else formula, read
 
@@ -74,7 +74,9 @@ def _reason(
     model, attribution = program.learned, program.original.attribution
     ends = (Output("contribution", at) for at in (0, len(model.columns) - 1))
     cells = ":".join(sibling(outputs.index(o), model.output_name(o)) for o in ends)
-    units = 10 ** (attribution.decimals or 0) * (-1 if attribution.falls else 1)
+    units = 10 ** (9 if model.decimals is None else model.decimals) * (
+        -1 if attribution.falls else 1
+    )
     size = len(model.columns)
     order = literals.array(map(str, range(size, 0, -1)))
     key = f"SUMPRODUCT(LARGE(ROUND({cells}*{units},0)*{size}+{order},{place}))"

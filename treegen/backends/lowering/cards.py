@@ -40,7 +40,7 @@ def base_note(card: Ensemble, *, ascii_only: bool = False) -> str:
     meaning = "is the prediction"
     if card.classes:
         in_points = "points" in card.origin.options
-        label = spell(card.classes[card.positive_class if in_points else 1])
+        label = spell(card.classes[card.sides[1] if in_points else 1])
         label = comment_text(label, ascii_only=ascii_only)
         meaning = f"is the log odds of '{label}'"
         if in_points:

@@ -23,7 +23,6 @@ from treegen.files import FilePath
 from treegen.importers.loading import open_model
 from treegen.tables.scoring.batches import Batch, raw_batches
 from treegen.tables.weighing import UNWEIGHED
-from treegen.tree.decisions import positive_class
 from treegen.tree.ensemble import Model
 from treegen.tree.interpreter import route
 from treegen.tree.model import Tree, fitted_model
@@ -98,7 +97,7 @@ def diff(
     ]
     compared = "probability" if proba else "label" if old.classes else "number"
     is_binary = len({*map(spell, old.classes + new.classes)}) == 2
-    positive = spell(new.classes[positive_class(new)]) if is_binary else None
+    positive = spell(new.classes[new.positive_class]) if is_binary else None
     return Difference(
         differs, not is_same, cases, notes, impact, slight, compared, positive
     )

@@ -23,7 +23,6 @@ from treegen.evaluation.measures.scores import Scores
 from treegen.tables.scoring.tally import Tally
 from treegen.tree.ensemble import Model
 from treegen.tree.model import Tree
-from treegen.views.classes import positive_class
 from treegen.views.outline import printable
 from treegen.wording import percent, rounded
 
@@ -99,7 +98,7 @@ def _rate(tally: Tally) -> Check:
         low, high = sorted((before * (1 - now), now * (1 - before)))
         return high >= _FAR_RATIO * low and _beyond_chance(tally, before, now)
 
-    labels = [positive_class(model), *range(len(model.classes))]
+    labels = [model.positive_class, *range(len(model.classes))]
     label = next(filter(is_off, labels), labels[0])
     name = printable(model.classes[label])
     before, now = predicted[label], observed[label]
@@ -112,7 +111,7 @@ def _rate(tally: Tally) -> Check:
 
 def _auc(tally: Tally) -> Check | None:
     """Of the positive class against the rest. None unless the rows have both."""
-    model, label = tally.model, positive_class(tally.model)
+    model, label = tally.model, tally.model.positive_class
     (new,), old = Scores([tally], label).ranked(label), expected_ranking(tally, label)
     if not (new.has_both and old.has_both):
         return None

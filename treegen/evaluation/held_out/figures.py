@@ -17,7 +17,7 @@ from treegen.tables.weighing import SampleSize
 from treegen.tree.ensemble import Model
 from treegen.tree.predictor import Label
 from treegen.tree.scorecard import Scorecard
-from treegen.tree.support import rarest
+from treegen.tree.statistics import rarest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

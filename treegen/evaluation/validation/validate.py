@@ -25,7 +25,6 @@ from treegen.tree.intervals import interval
 from treegen.tree.model import Tree
 from treegen.tree.statistics import as_moments
 from treegen.tree.support import reported_class
-from treegen.views.classes import positive_class
 from treegen.views.grid import Grid
 from treegen.views.outline import printable
 from treegen.views.parts import Part, parts_of
@@ -128,7 +127,7 @@ def _of_classes(tally: Tally) -> list[Floats]:
     model, rows = tally.model, tally.sums.sums()
     groups, reported = np.arange(len(rows)), tally.answers.class_positions
     if not isinstance(model, Tree) or reported_class(model) is not None:
-        reported = np.full(len(rows), positive_class(model))
+        reported = np.full(len(rows), model.positive_class)
     _, own, labels, amounts = tally.sums
     hits = np.bincount(own, amounts * (labels == reported[own]), len(rows))
     return [rows, rows * tally.answers.probabilities(groups)[groups, reported], hits]

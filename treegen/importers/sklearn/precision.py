@@ -1,4 +1,4 @@
-"""Telling whether a pipeline's steps were fitted on float32, where that changes answers.
+"""Telling whether a pipeline was fitted on float32, where that changes its answers.
 
 XGBoost cuts exactly at training values, so a step's last bit decides those rows' side.
 A fitted step does not record whether it computed in 32 bits, but the cuts show it.
@@ -14,7 +14,7 @@ from treegen.columns.arrays import Floats
 from treegen.errors import TreegenError
 from treegen.importers.sklearn.probing import Prober
 
-# After a fit in 32 bits, such arithmetic gives every cut. Otherwise it gives about half.
+# After a fit in 32 bits, such arithmetic gives every cut, and otherwise about half.
 _LEAST_SHARE = 0.98
 
 
@@ -30,8 +30,8 @@ def require_64_bits(prober: Prober, thresholds: Mapping[int, Floats]) -> None:
     with np.errstate(over="ignore"):
         # The 32-bit numbers on both sides of each cut.
         beside = {
-            at: np.float32([ends[:-1], np.nextafter(ends[:-1], np.inf)])
-            .ravel()
+            at: np.hstack([ends[:-1], np.nextafter(ends[:-1], np.inf)])
+            .astype(np.float32)
             .tolist()
             for at, ends in narrow.pieces(thresholds).items()
         }

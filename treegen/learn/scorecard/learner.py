@@ -33,8 +33,7 @@ from treegen.tree.class_weights import class_weights
 from treegen.tree.draft import Draft
 from treegen.tree.links import Link
 from treegen.tree.scorecard import Scorecard
-from treegen.tree.statistics import Moments
-from treegen.tree.support import rarest
+from treegen.tree.statistics import Moments, rarest
 
 
 def learn(

@@ -7,7 +7,6 @@ import numpy as np
 from treegen.columns.arrays import Array, Floats
 from treegen.columns.names import list_names
 from treegen.training.refit.rows import NewRows
-from treegen.tree.decisions import positive_class
 from treegen.tree.ensemble import Ensemble, Model
 from treegen.tree.model import Tree
 from treegen.tree.regions import regions
@@ -89,7 +88,7 @@ def _describe_average(old: Model, new: Model) -> str:
 def _subject(model: Model, shares: Floats) -> int:
     """The class to report, given each one's old and new share."""
     if len(model.classes) <= 2:
-        return positive_class(model)
+        return model.positive_class
     return int(np.abs(shares[1] - shares[0]).argmax())
 
 
