@@ -30,7 +30,7 @@ class _Move(NamedTuple):
 
 def summarise(old: Model, new: Model, rows: NewRows) -> str:
     """`old` and `new` have the same tests."""
-    leaf = ("leaf", "leaves") if isinstance(new, Tree) else ("bin", "bins")
+    leaf = ("segment", "segments") if isinstance(new, Tree) else ("bin", "bins")
     moves = _moves(old, new)
     lines = [
         f"Kept the {counted(new.n_tests, 'test')} of the {new.noun}, and fitted its "
