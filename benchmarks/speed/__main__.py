@@ -6,7 +6,6 @@ import itertools
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.speed import commands
@@ -75,12 +74,10 @@ def race(tables, *names):
 
 
 def first_run(name, table, scratch):
-    """With nothing compiled. Builders that outlast the run must not slow the peer."""
+    """With nothing compiled."""
     cache = Path(tempfile.mkdtemp(dir=scratch))
     command = [*TREEGEN, "compile", table]
     result = whole_process("treegen", command, 1, NUMBA_CACHE_DIR=str(cache))
-    while len([*cache.rglob("*.o.z")]) < len([*cache.rglob("building")]):
-        time.sleep(0.5)
     print(f"| compile, first run | {name} | {result} | | |", flush=True)
 
 

@@ -34,8 +34,30 @@ WORK = [
     ("diff tree.json other.json", "diff(tree, other)"),
     ("diff tree.json other.json rows.csv", "diff(tree, other, frame)"),
     ("show tree.json -o tree.html", "show(tree, format='html')"),
+    (
+        "show tree.json --test rows.csv -o r.html",
+        "show(tree, test=frame, format='html')",
+    ),
+    ("refit tree.json rows.csv -o new.json", "refit(tree, frame)"),
+    ("verify tree.json rows.csv", None),
+    (
+        "train rows.csv --algorithm scorecard -o card.json",
+        "train(frame, algorithm='scorecard')",
+    ),
+    ("predict card.json rows.csv --explain", "card.contributions(frame)"),
+    ("refit card.json rows.csv -o new.json", "refit(card, frame)"),
+    ("drift card.json rows.csv", "drift(card, frame)"),
+    (
+        "show card.json --test rows.csv -o r.html",
+        "show(card, test=frame, format='html')",
+    ),
     ("import boosted.txt -o boosted.json", "import_model('boosted.txt')"),
     ("predict boosted.json rows.csv", "boosted.predict(frame)"),
+    ("predict boosted.json rows.csv --explain", "boosted.contributions(frame)"),
+    (
+        "compile boosted.json --explain --target c",
+        "generate(boosted, 'c', explain=True)",
+    ),
     *((f"compile tree.json --target {t}", f"generate(tree, {t!r})") for t in TARGETS),
     *(
         (f"compile boosted.json --target {t}", f"generate(boosted, {t!r})")
@@ -101,6 +123,7 @@ def prepare(size):
     frame.assign(**{"class": price}).to_csv("prices.csv", index=False)
     treegen.save(treegen.train("rows.csv"), "tree.json")
     treegen.save(treegen.train(frame[: len(frame) // 10]), "other.json")
+    treegen.save(treegen.train("rows.csv", algorithm="scorecard"), "card.json")
     numbers, labels = frame.select_dtypes(float)[:100_000], frame["class"][:100_000]
     settings = {"objective": "binary", "verbose": -1}
     rounds = 10 if size == "small" else 300
@@ -127,7 +150,9 @@ def call():
 
     def seconds(call):
         # Fresh trees, as a tree remembers some of what is computed from it.
-        trees = {name: treegen.load(f"{name}.json") for name in ("tree", "other")}
+        trees = {
+            name: treegen.load(f"{name}.json") for name in ("tree", "other", "card")
+        }
         start = time.perf_counter()
         eval(call, names | trees)
         return time.perf_counter() - start

@@ -150,18 +150,18 @@ def _score_categories(
     # For ID3 a missing value is one more category.
     first = int(rules.is_c45 and histogram.codes[0] == 0)
     known, gain = information_of(histogram, n_present, first, n_groups, cuts)
-    parts = x_log_x(weight - known, cuts.logs)
+    parts = x_log_x(weight - known)
     n_heavy = 0
     for group in range(first, n_groups):
         branch, information = information_of(
             histogram, n_present, group, group + 1, cuts
         )
         gain -= information
-        parts += x_log_x(branch, cuts.logs)
+        parts += x_log_x(branch)
         n_heavy += int(branch >= rules.min_weight - EPSILON)
     if n_heavy >= 2:
         found[GAIN] = gain / weight if gain * known / weight >= EPSILON else 0.0
-        found[SPLIT_INFORMATION] = (x_log_x(weight, cuts.logs) - parts) / weight
+        found[SPLIT_INFORMATION] = (x_log_x(weight) - parts) / weight
 
 
 @kernel
@@ -206,11 +206,11 @@ def _score_threshold(
         best_gain -= math.log2(n_admissible) / weight
         if best_gain < EPSILON:
             return
-    left, logs = cuts.left_weight[best], cuts.logs
-    parts = x_log_x(left, logs) + x_log_x(known - left, logs)
-    parts += x_log_x(weight - known, logs)
+    left = cuts.left_weight[best]
+    parts = x_log_x(left) + x_log_x(known - left)
+    parts += x_log_x(weight - known)
     found[GAIN] = max(best_gain, 0.0)
-    found[SPLIT_INFORMATION] = (x_log_x(weight, logs) - parts) / weight
+    found[SPLIT_INFORMATION] = (x_log_x(weight) - parts) / weight
     found[LOW], found[HIGH] = (
         histogram.codes[first + best],
         histogram.codes[first + best + 1],

@@ -4,7 +4,6 @@
 """
 
 import math
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,10 @@ from treegen.learn.kernels.jit import kernel
 
 # C4.5's slack in comparisons, below which a weight also counts as none.
 EPSILON = 1e-6
+# x log x of whole numbers. Rounding hides the last bit, in which processors' logarithms
+# can differ. As a global it is a constant, whose references Numba need not count.
+_COUNTS = np.arange(1 << 16, dtype=np.float64)
+_WHOLE_LOGS = _COUNTS * np.round(np.log2(np.maximum(_COUNTS, 1)), 12)
 
 
 class Cuts(NamedTuple):
@@ -26,7 +29,6 @@ class Cuts(NamedTuple):
     # By class: the weight on the left, and x log x of both sides.
     on_left: Floats
     parts: Floats
-    logs: Floats
 
     @classmethod
     def with_room(cls, histogram: Histogram) -> Cuts:
@@ -37,7 +39,6 @@ class Cuts(NamedTuple):
             np.empty(size),
             np.empty(len(histogram.classes)),
             np.empty(len(histogram.classes)),
-            whole_logs(),
         )
 
 
@@ -48,18 +49,11 @@ def information(weights: Floats) -> Floats:
     return np.asarray((weights * np.log2(rarity)).sum(axis=-1))
 
 
-@cache
-def whole_logs() -> Floats:
-    # Rounding hides the last bit, in which processors' logarithms can differ.
-    counts = np.arange(1 << 16, dtype=np.float64)
-    return counts * np.round(np.log2(np.maximum(counts, 1)), 12)
-
-
 @kernel
-def x_log_x(weight: float, logs: Floats) -> float:
+def x_log_x(weight: float) -> float:
     whole = int(weight)
-    if whole == weight and 0 <= whole < len(logs):
-        return logs[whole]  # type: ignore[no-any-return]
+    if whole == weight and 0 <= whole < len(_WHOLE_LOGS):
+        return _WHOLE_LOGS[whole]  # type: ignore[no-any-return]
     return weight * math.log2(weight) if weight >= EPSILON else 0.0
 
 
@@ -84,8 +78,8 @@ def information_of(
     weight = parts = 0.0
     for at in range(n_present):
         weight += sums[classes[at]]
-        parts += x_log_x(sums[classes[at]], cuts.logs)
-    return weight, x_log_x(weight, cuts.logs) - parts
+        parts += x_log_x(sums[classes[at]])
+    return weight, x_log_x(weight) - parts
 
 
 @kernel
@@ -96,25 +90,25 @@ def sweep(
 
     `totals` is their weight by class. Returns their weight and information uncut.
     """
-    order, left_weight, impurity, on_left, own_parts, logs = cuts
+    order, left_weight, impurity, on_left, own_parts = cuts
     starts, classes = histogram.starts, histogram.entry_classes
     weights = histogram.entry_weights
     weight = parts = left = 0.0
     for at in range(n_present):
         label = histogram.classes[at]
-        on_left[label], own_parts[label] = 0.0, x_log_x(totals[label], logs)
+        on_left[label], own_parts[label] = 0.0, x_log_x(totals[label])
         weight += totals[label]
         parts += own_parts[label]
-    uncut = x_log_x(weight, logs) - parts
+    uncut = x_log_x(weight) - parts
     for cut in range(n_groups - 1):
         group = order[cut]
         for entry in range(starts[group], starts[group + 1]):
             label, moved = classes[entry], weights[entry]
             own = on_left[label] = on_left[label] + moved
-            part = x_log_x(own, logs) + x_log_x(totals[label] - own, logs)
+            part = x_log_x(own) + x_log_x(totals[label] - own)
             parts += part - own_parts[label]
             own_parts[label] = part
             left += moved
         left_weight[cut] = left
-        impurity[cut] = x_log_x(left, logs) + x_log_x(weight - left, logs) - parts
+        impurity[cut] = x_log_x(left) + x_log_x(weight - left) - parts
     return weight, uncut

@@ -168,25 +168,23 @@ def _add_to_cells_loop(
     # Unsigned indices need no test for a negative one.
     one, two, three, lanes = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(LANES)
     width = np.uint64(LANES * n_classes)
-    for at in range(len(ids)):
-        row, label, weight = ids[at], labels[at], weights[at]
-        # All are read before any is written, which the processor does far faster.
-        a, b = codes[batch[0], row], codes[batch[1], row]
-        c, d = codes[batch[2], row], codes[batch[3], row]
-        for side in range(1 + of_levels):
-            offset, part = label * lanes, weight
+    first, second = codes[batch[0]], codes[batch[1]]
+    third, fourth = codes[batch[2]], codes[batch[3]]
+    for side in range(1 + of_levels):
+        for at in range(len(ids)):
+            row, label, part = ids[at], np.uint64(labels[at]), weights[at]
             if of_levels:
-                upper = weight * (label / LEVELS)
-                offset, part = (
-                    np.uint64(side) * lanes,
-                    upper if side else weight - upper,
-                )
+                upper = part * (label / LEVELS)
+                label, part = np.uint64(side), upper if side else part - upper
+            # All are read before any is written, which the processor does far faster.
+            a, b, c, d = first[row], second[row], third[row], fourth[row]
+            offset = label * lanes
             cells[a * width + offset] += part
             cells[b * width + offset + one] += part
             cells[c * width + offset + two] += part
             cells[d * width + offset + three] += part
-        seen[a * lanes] = seen[b * lanes + one] = True
-        seen[c * lanes + two] = seen[d * lanes + three] = True
+            seen[a * lanes] = seen[b * lanes + one] = True
+            seen[c * lanes + two] = seen[d * lanes + three] = True
 
 
 @compiles_as(_add_to_cells_loop)

@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen.columns.arrays import Array, Floats
 from treegen.learn.kernels import jit
-from treegen.learn.kernels.entropy import whole_logs, x_log_x
+from treegen.learn.kernels.entropy import x_log_x
 from treegen.learn.kernels.rows import (
     LEVELS,
     BinnedColumns,
@@ -62,7 +62,6 @@ def partition(
             parents[job],
             *loss,
             np.empty(n_totals),
-            whole_logs(),
         )
 
     jit.run(_partition, arguments, 5 * sizes, 40 * len(parents) + sizes.sum() / 30)
@@ -112,7 +111,6 @@ def _partition(
     measure: int,
     scale: float,
     totals: Floats,
-    logs: Floats,
 ) -> None:
     start, stop = nodes.start, nodes.stop
     for parent in parents:
@@ -126,14 +124,14 @@ def _partition(
             stop[first] = start[last] = start[parent] + n_left
         for node in range(first, last + 1):
             summary = _summarise(
-                span(rows, start[node], stop[node]), measure, scale, totals, logs
+                span(rows, start[node], stop[node]), measure, scale, totals
             )
             nodes.weight[node], nodes.answer[node], nodes.loss[node] = summary
 
 
 @jit.kernel
 def _summarise(
-    rows: Rows, measure: int, scale: float, totals: Floats, logs: Floats
+    rows: Rows, measure: int, scale: float, totals: Floats
 ) -> tuple[float, int, float]:
     """A node's weight, answer and loss."""
     if measure == VARIANCE:
@@ -148,9 +146,9 @@ def _summarise(
             best = label
     if measure == ERRORS:
         return weight, best, weight - totals[best]
-    loss = x_log_x(weight, logs)
+    loss = x_log_x(weight)
     for label in range(len(totals)):
-        loss -= x_log_x(totals[label], logs)
+        loss -= x_log_x(totals[label])
     return weight, best, loss
 
 

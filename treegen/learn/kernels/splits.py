@@ -178,7 +178,7 @@ def _find_splits(
                 gain -= price * bit
                 left, score = cuts.left_weight[cut], gain
                 if criterion.ratio_power and gain > 0:
-                    score /= _split_entropy(left, weight, cuts) ** criterion.ratio_power
+                    score /= _split_entropy(left, weight) ** criterion.ratio_power
                 gains[place] = max(gains[place], gain)
                 if score > best + _TIE * weight:
                     best, found.column[node], found.gain[node] = score, column, gain
@@ -189,9 +189,9 @@ def _find_splits(
 
 
 @kernel
-def _split_entropy(left: float, weight: float, cuts: Cuts) -> float:
-    parts = x_log_x(left, cuts.logs) + x_log_x(weight - left, cuts.logs)
-    return max((x_log_x(weight, cuts.logs) - parts) / weight, _TIE)
+def _split_entropy(left: float, weight: float) -> float:
+    parts = x_log_x(left) + x_log_x(weight - left)
+    return max((x_log_x(weight) - parts) / weight, _TIE)
 
 
 @kernel
@@ -292,7 +292,7 @@ def _best_cut(
         merit = gain
         if criterion.measure == GAIN_RATIO:
             merit -= criterion.cut_price * math.log2(n_groups - 1)
-            merit /= _split_entropy(left, weight, cuts)
+            merit /= _split_entropy(left, weight)
         if merit > best_merit + _TIE * weight:
             best, best_merit, best_gain, flip = cut, merit, gain, swapped
     return best, best_gain, weight, flip
