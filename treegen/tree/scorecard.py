@@ -73,7 +73,7 @@ class Scorecard(Ensemble):
     @cached_property
     def decimals(self) -> int | None:
         points = np.array(
-            [leaf[0] for member in self.members for leaf in member.values]
+            [x for member in self.members for leaf in member.values for x in leaf]
         )
         places = (
             n for n in range(_MOST_DECIMALS + 1) if (points.round(n) == points).all()

@@ -116,7 +116,10 @@ class C(Language):
         label_type, abstention = _ANSWERS[model.prediction_type]
         if program.options.enums:
             if isinstance(program, EnsembleProgram) and not program.is_card:
-                program.learned.require_segments(option("enums", True))
+                raise TreegenError(
+                    f"{option('enums', True)} is for a single tree or a scorecard, and "
+                    f"this is {program.description}."
+                )
             self.enums = enums = Enums(model, name, self.fields)
             self.field_types |= {c: f"{e.type} " for c, e in enums.columns.items()}
             if model.classes:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.columns import arrow
-from treegen.columns.arrays import factorize
+from treegen.columns.arrays import factorize, unwrap
 from treegen.columns.cells import is_null, spell
 from treegen.tables.limits import EXACT_INTEGERS
 
@@ -26,6 +26,15 @@ def is_formula(text: str) -> bool:
 def as_text(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{value}" if isinstance(value, str) and is_formula(value) else value
+
+
+def answer_cells(values: list[Any]) -> Any:
+    """A new column, for `quoted`. An ensemble has numbers for each row to spell."""
+    if isinstance(next((v for v in values if v is not None), None), float):
+        numbers = np.array(values, np.float64) + 0.0
+        return arrow.from_numpy(numbers, ~np.isnan(numbers))
+    distinct, positions = factorize(values)
+    return unwrap(list(map(as_text, distinct)))[positions]
 
 
 def join(columns: list[Any], separator: str) -> Any:

@@ -10,13 +10,13 @@ import numpy as np
 
 from treegen.advice import option
 from treegen.columns import arrow
-from treegen.columns.arrays import Indices, factorize, unwrap
+from treegen.columns.arrays import Indices, factorize
 from treegen.columns.cells import UNSEEN, spell
 from treegen.columns.names import fold, unused_name
 from treegen.columns.schema import Kind
 from treegen.errors import TreegenError
 from treegen.tables.scoring.batches import Batch, map_batches, raw_batches
-from treegen.tables.scoring.csv_cells import as_text, join, quoted
+from treegen.tables.scoring.csv_cells import answer_cells, as_text, join, quoted
 from treegen.tables.scoring.tally import Tally
 from treegen.tables.weighing import RowWeights
 from treegen.tree.ensemble import Model
@@ -62,7 +62,7 @@ def write_predictions(
     # A tree gives every batch the same answers, so their text is made only once.
     @lru_cache(maxsize=1)
     def endings(answers: Answers) -> Any:
-        columns = [unwrap(list(map(as_text, answers.values(o)))) for _, o in added]
+        columns = [answer_cells(answers.values(output)) for output in outputs]
         cells = join([quoted(column, separator) for column in columns], separator)
         return join([cells, arrow.from_texts(["\n"])[0]], "")
 

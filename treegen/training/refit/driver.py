@@ -59,9 +59,9 @@ def refit(
     else:
         new = refit_card(old, rows.examples, options)
     new = replace(new, origin=replace(rows.examples.origin, options=recorded))
-    # A card's cutoff stays where it is, unless it was chosen for a recall.
-    threshold = options.threshold if isinstance(old, Tree) else None
-    new = decide(with_blank_shares(new, rows.blank_shares), threshold, options.recall)
+    new = decide(
+        with_blank_shares(new, rows.blank_shares), options.threshold, options.recall
+    )
     if on_note:
         on_note(summarise(old, new, rows))
         if decided := options.threshold or options.recall:
