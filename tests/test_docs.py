@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.support import DATA, ROOT
+from tests.support import DATA, ROOT, run
 from treegen.cli.main import COMMANDS, main
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,8 +50,10 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_shows_the_code_that_is_printed():
-    (shown,) = blocks(ROOT / "README.md", "py")
-    assert shown in (ROOT / "generated/mushrooms.py").read_text()
+    tree, card = blocks(ROOT / "README.md", "py")
+    assert tree in (ROOT / "generated/mushrooms.py").read_text()
+    options = ("--algorithm", "scorecard", "--points", "600:50:20", "--max-tests", 4)
+    assert card in run("compile", DATA / "churn.csv", *options).stdout
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -65,6 +65,27 @@ def test_files_of_format_2_still_open_and_answer_alike():
         assert loads(dumps(model)) == model
 
 
+def test_files_of_format_3_still_open_and_answer_alike():
+    tree, card, calibrated = (
+        treegen.load(ROOT / f"tests/tree/format_3_{name}.json")
+        for name in ("tree", "scorecard", "calibrated")
+    )
+    rows = {
+        "total_day_minutes": [100, 300, 100],
+        "number_customer_service_calls": [1, 1, 5],
+        "voice_mail_plan": ["yes", "no", "no"],
+        "international_plan": ["no", "no", "maybe"],
+    }
+    assert list(tree.predict(rows)) == ["no", "no", "yes"]
+    assert list(card.predict(rows)) == ["no", "yes", None]
+    assert card.predict_raw(rows)[:2].tolist() == [592, 483]
+    # As scikit-learn gave them.
+    shares = [0.08207207411111503, 0.736, 0.49770642201834864]
+    assert calibrated.predict_proba(rows)[:, 1] == pytest.approx(shares, abs=1e-12)
+    for model in (tree, card, calibrated):
+        assert loads(dumps(model)) == model
+
+
 def test_the_options_of_format_2_become_fields_and_give_the_same_header():
     typed = [
         "--algorithm compact",
