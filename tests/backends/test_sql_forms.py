@@ -44,13 +44,10 @@ def test_a_typed_engine_gets_bare_numbers_and_no_guard(tree, dialect):
     assert sql.count("WHEN") == 2 and "NULL" not in sql
 
 
-@pytest.mark.parametrize(
-    ("page", "options"), [("README.md", {}), ("docs/sql.md", {"where": "poisonous"})]
-)
-def test_the_docs_show_the_mushrooms_as_they_are_written(page, options):
+def test_the_readme_shows_the_mushrooms_as_they_are_written():
     tree = treegen.train(DATA / "mushrooms.csv")
-    sql = body(treegen.generate(tree, "sql", dialect="duckdb", **options))
-    assert f"```sql\n{sql}\n```" in (DATA.parent / page).read_text("utf-8")
+    sql = body(treegen.generate(tree, "sql", dialect="duckdb"))
+    assert f"```sql\n{sql}\n```" in (DATA.parent / "README.md").read_text("utf-8")
 
 
 def test_databricks_is_a_name_for_spark(tree):

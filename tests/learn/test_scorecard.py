@@ -312,9 +312,7 @@ def test_a_card_can_abstain():
 
 
 def test_generated_code_agrees(runner, credit):
-    if runner.spec.target == "excel" or runner.spec.form == "enums":
-        pytest.skip("formulas and small boards take no sum of trees")
-    runner.assert_agrees(credit, proba=runner.spec.target != "dbt")
+    runner.assert_agrees(credit, proba=True)
 
 
 def test_the_commands_take_it(tmp_path):
