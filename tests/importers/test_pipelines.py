@@ -1,9 +1,10 @@
 """Steps fold into any library's model. The pipeline's own answers are the oracle."""
 
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
 import pytest
-from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from scipy import sparse
 from sklearn import preprocessing as steps
@@ -36,7 +37,7 @@ MODELS = {
     "lightgbm": lambda **more: LGBMRegressor(
         n_estimators=8, num_leaves=9, min_data_per_group=3, n_jobs=1, verbose=-1, **more
     ),
-    "catboost": lambda **more: CatBoostRegressor(
+    "catboost": lambda **more: import_module("catboost").CatBoostRegressor(
         20, depth=3, thread_count=1, verbose=0, allow_writing_files=False, **more
     ),
     "forest": lambda: RandomForestRegressor(3, max_depth=6, random_state=0),

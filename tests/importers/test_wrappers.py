@@ -1,8 +1,9 @@
 """Calibrations and thresholds. The wrapper's own answers are the oracle."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
@@ -25,7 +26,7 @@ MODELS = {
     "lightgbm": lambda: LGBMClassifier(
         n_estimators=8, sigmoid=0.7, n_jobs=1, verbose=-1
     ),
-    "catboost": lambda: CatBoostClassifier(
+    "catboost": lambda: import_module("catboost").CatBoostClassifier(
         8, depth=3, thread_count=1, verbose=0, allow_writing_files=False
     ),
     "histogram": lambda: ensemble.HistGradientBoostingClassifier(max_iter=5),

@@ -39,8 +39,8 @@ OWN_NAMES = frozenset(
     {"array", "bisect", "functools", "itertools", "math", "operator", "abs"}
     | {"bytes", "len", "list", "map", "max", "min", "range", "sorted", "sum", "zip"}
 )
-# Tests are quicker than a walk, but beyond this they take seconds to import.
-_MOST_LEAVES_AS_TESTS = 50_000
+# Tests are quicker than a walk, but more take most of a gigabyte to compile.
+_MOST_LEAVES_AS_TESTS = 100_000
 # The leaves below a tree's own are counted in one byte.
 _WIDEST_LANE = 256
 _WIDTH = 88
