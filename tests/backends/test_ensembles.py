@@ -10,6 +10,7 @@ from functools import cache
 
 import pandas as pd
 import pytest
+from sklearn.ensemble import IsolationForest
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.engines.runners import RUNNER_PARAMS
@@ -18,7 +19,7 @@ from treegen import TreegenError, generate, import_model
 from treegen.backends import program
 from treegen.backends.lowering import tables
 from treegen.backends.python import ensemble as python
-from treegen.tree import masks
+from treegen.tree import masks, walks
 from treegen.tree.calibration import Curve, Sigmoid
 from treegen.tree.links import Link
 from treegen.verify.rows import Rows
@@ -150,6 +151,29 @@ def test_a_calibration(runner, calibration):
     assert own.min() < 0.38 and own.max() > 0.6
     options = {"select_from": "scored"} if runner.spec.engine else {}
     runner.assert_agrees(calibrated, rows, False, proba=True, **options)
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [p for p in _TAKERS if p.values[0].engine in (None, "duckdb", "postgres")],
+    indirect=True,
+)
+@pytest.mark.slow
+def test_an_isolation_forest_whose_score_falls(runner):
+    frame = table()[0].select_dtypes(float)
+    forest = import_model(IsolationForest(n_estimators=9, random_state=0).fit(frame))
+    options = {"select_from": "scored"} if runner.spec.engine else {}
+    rows = as_rows(frame[:100])
+    runner.assert_agrees(forest, rows, False, proba=True, explain=True, **options)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_predict_gives_the_same_bits_by_a_walk(name, monkeypatch):
+    ensemble, rows = imported(name)
+    monkeypatch.setattr(masks, "_MOST_WORDS", 0)
+    monkeypatch.setattr(walks, "_PAIRS_AT_ONCE", 200)
+    columns = ensemble.read(rows)
+    assert (replace(ensemble).scores(*columns) == ensemble.interpret(*columns)).all()
 
 
 @pytest.mark.parametrize("leaves", [100, 250])

@@ -63,7 +63,7 @@ _FIELDS = {
     "model": "cats gbtree_model_param iteration_indptr tree_info trees weight_drop",
     "gbtree_model_param": "num_parallel_tree num_trees size_leaf_vector",
     "cats": "enc feature_segments sorted_idx",
-    "enc": "offsets type values",
+    "enc": "offsets type utf8_bytes values",
     "trees": """base_weights categories categories_nodes categories_segments
         categories_sizes default_left id leaf_weights left_children loss_changes
         parents right_children split_conditions split_indices split_type sum_hessian
@@ -273,6 +273,11 @@ def _features(
     names = options.column_names(learner["feature_names"] if is_named else [], count)
     types = (is_named and learner["feature_types"]) or ["float"] * count
     stored = model["cats"]["enc"] if version >= _CATEGORY_NAMES else []
+    # From 3.5 on, text has a field of its own.
+    stored = [
+        {"values": own["utf8_bytes"]} | own if "utf8_bytes" in own else own
+        for own in stored
+    ]
     given = options.given_categories(names)
     codes: dict[int, set[int]] = {}
     for tree in trees:

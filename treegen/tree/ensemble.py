@@ -26,6 +26,7 @@ from treegen.tree.outputs import Answers, Output
 from treegen.tree.predictor import Label, Origin, Predictor, Unseen
 from treegen.tree.simplify import simplify
 from treegen.tree.statistics import Moments, Stats
+from treegen.tree.walks import Walk, build_walk
 from treegen.wording import counted
 
 if TYPE_CHECKING:
@@ -114,6 +115,11 @@ class Ensemble(Predictor):
         """Each member as a tree of numbers, with all of the ensemble's columns."""
         return tuple(Tree(m.nodes, self.columns, self.label, ()) for m in self.members)
 
+    @property
+    def order_of_terms(self) -> list[int]:
+        """The members' positions, with those of each score together."""
+        return sorted(range(len(self.members)), key=lambda at: self.members[at].score)
+
     def predict_raw(self, rows: Any) -> Floats:
         """The scores before the link: a column for each, or a vector if there is one.
 
@@ -164,10 +170,8 @@ class Ensemble(Predictor):
 
     def scores(self, arrays: Sequence[Array], n_rows: int) -> Floats:
         """The raw scores, by row and score, given the columns as typed arrays."""
-        if self._masks is None:
-            return self.interpret(arrays, n_rows)
         totals = self._starts(n_rows)
-        self._masks.add(totals, arrays)
+        self._tables.add(totals, arrays)
         return self._finished(totals, arrays)
 
     def interpret(self, arrays: Sequence[Array], n_rows: int) -> Floats:
@@ -285,9 +289,9 @@ class Ensemble(Predictor):
         )
 
     @cached_property
-    def _masks(self) -> Masks | None:
+    def _tables(self) -> Masks | Walk:
         bits = 64 if any(len(member.values) > 32 for member in self.members) else 32
-        return build_masks(self, bits) if masks_pay(self, bits) else None
+        return build_masks(self, bits) if masks_pay(self, bits) else build_walk(self)
 
     def _starts(self, n_rows: int) -> Array:
         start = np.array(self.start, f"float{self.precision}")

@@ -86,8 +86,8 @@ def build_masks(ensemble: Ensemble, bits: int, least_bits: int = 0) -> Masks:
     bins = find_bins(ensemble)
     edges = [0, *accumulate(len(own.examples) for own in bins)]
     words, values, scores = [], [], []
-    pairs = zip(ensemble.members, ensemble.trees, strict=True)
-    for member, tree in sorted(pairs, key=lambda pair: pair[0].score):
+    for at in ensemble.order_of_terms:
+        member, tree = ensemble.members[at], ensemble.trees[at]
         starts = range(0, max(len(member.values), least_bits), bits)
         words.append(_reachable(tree, bins, edges, bits, len(starts)))
         for start in starts:

@@ -1,5 +1,6 @@
 """An ensemble in a few lines, since no one reads all of its trees."""
 
+from dataclasses import replace
 from numbers import Integral
 
 from treegen.advice import option
@@ -44,6 +45,6 @@ def member_tree(ensemble: Ensemble, number: object) -> Tree:
         raise TreegenError(
             f"{option('member')} takes a number from 1 to {count:,}, not {number!r}."
         )
-    return simplify(
-        ensemble.one_value_per_leaf().trees[int(number) * ensemble.width - 1]
-    )
+    tree = ensemble.one_value_per_leaf().trees[int(number) * ensemble.width - 1]
+    # Its leaves add to a score, and are not the label itself.
+    return simplify(replace(tree, label="points" if ensemble.training else "score"))

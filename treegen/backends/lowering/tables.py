@@ -1,10 +1,7 @@
 """An ensemble as tables of numbers, for code too large to read as tests.
 
 The code first finds each column's bin (see `tree.bins`), and then each tree's leaf in
-one of two ways. `tree.masks` describes the first. In the second, a walk, a row is a
-list of slots: each column's bin, then each again with `top` for a missing value. A node
-has three numbers: the slot that it reads, the bit of ROUTES for bin 0, and its first
-child. That bit says whether to take the next node instead. A leaf leads to itself.
+one of two ways, which `tree.masks` and `tree.walks` describe.
 """
 
 from itertools import accumulate
@@ -15,12 +12,11 @@ import numpy as np
 from treegen.backends.lowering.names import identifiers, snake_case
 from treegen.columns.arrays import Array
 from treegen.columns.schema import Column
-from treegen.tree.answers import as_numbers
-from treegen.tree.bins import FIRST_CODE_BIN, Bins, find_bins
+from treegen.tree.bins import FIRST_CODE_BIN, Bins
 from treegen.tree.ensemble import Ensemble
-from treegen.tree.interpreter import branches
 from treegen.tree.masks import build_masks, masks_pay
-from treegen.tree.nodes import Leaf, ThresholdSplit
+from treegen.tree.nodes import Leaf
+from treegen.tree.walks import build_walk
 
 # The masks are cut into blocks until they have this many words, to stay in the
 # processor's caches. Past the second size, even the narrowest blocks are too large.
@@ -116,51 +112,18 @@ def plan_lanes(ensemble: Ensemble, bits: int, lane: int) -> Plan:
 
 
 def plan_walk(ensemble: Ensemble) -> Plan:
-    bins, zeros = find_bins(ensemble), (0.0,) * ensemble.width
-    order = _by_score(ensemble)
-    entries = {at: np.zeros(len(ensemble.members[at].nodes), int) for at in order}
-    top = max((len(own.examples) for own in bins), default=0)
-    # Leaves and thresholds share one run of zeros and ones, each at its own offset.
-    runs = {b"\0" * (top + 1) + b"\1" * (top + 1): 0}
-    n_bits = 2 * (top + 1)
-    last_bins = [{x: at for at, x in enumerate(own.examples.tolist())} for own in bins]
-
-    nodes: list[int] = []
-    values: list[float] = []
-    # The roots come first, in the order of their scores.
-    queue = [(member, 0) for member in order]
-    for number, (member, index) in enumerate(queue):
-        tree, entries[member][index] = ensemble.trees[member], number
-        node = tree.nodes[index]
-        if isinstance(node, Leaf):
-            nodes += 0, 0, number
-            values += as_numbers(node.answer)
-            continue
-        if isinstance(node, ThresholdSplit):
-            slot = node.column + len(bins) * node.missing
-            route = top - last_bins[node.column][node.threshold]
-        else:
-            slot, taken = node.column, branches(tree, node, bins[node.column].examples)
-            route = runs.setdefault(taken.astype(np.uint8).tobytes(), n_bits)
-            n_bits += len(taken) * (route == n_bits)
-        nodes += slot, route, len(queue)
-        values += zeros
-        queue += [(member, child) for child in node.children]
-
-    bits = np.frombuffer(b"".join(runs) + bytes(-n_bits % _ROUTE_BITS), np.uint8)
+    walk = build_walk(ensemble)
+    bits = np.pad(walk.routes, (0, -len(walk.routes) % _ROUTE_BITS))
     routes = np.packbits(bits, bitorder="little").view("<u2")
     node_note = "For each node: its slot, its first bit of ROUTES, and its first child."
     value_note = "The value of each node that is a leaf."
     tables = [
-        Table("NODES", "int", np.array(nodes), node_note),
+        Table("NODES", "int", walk.nodes, node_note),
         Table("ROUTES", "int", routes, "A bit is set for the second child."),
-        Table("VALUES", sum_type(ensemble), np.array(values), value_note),
+        Table("VALUES", sum_type(ensemble), walk.values, value_note),
     ]
-    columns, scores = (
-        _binned(bins, [0] * len(bins)),
-        [ensemble.members[at].score for at in order],
-    )
-    return Plan("walk", columns, tables, scores, entries, top=top)
+    columns = _binned(walk.bins, [0] * len(walk.bins))
+    return Plan("walk", columns, tables, walk.scores, walk.numbers, top=walk.top)
 
 
 def path_tables(ensemble: Ensemble, plan: Plan) -> list[Table]:
@@ -231,19 +194,12 @@ def _flips(masks: Array) -> Table:
     )
 
 
-def _by_score(ensemble: Ensemble) -> list[int]:
-    """The members, in the order of the terms."""
-    return sorted(
-        range(len(ensemble.members)), key=lambda at: ensemble.members[at].score
-    )
-
-
 def _leaf_entries(
     ensemble: Ensemble, bits: int, least_bits: int, spare: int
 ) -> dict[int, Array]:
     """In VALUES, each word of the masks has `bits` entries, and `spare` more."""
     entries, word = {}, 0
-    for at in _by_score(ensemble):
+    for at in ensemble.order_of_terms:
         tree = ensemble.trees[at]
         words, places = np.divmod(tree.node_segments - 1, bits)
         own = (word + words) * (bits + spare) + places
