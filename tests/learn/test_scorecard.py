@@ -303,6 +303,20 @@ def test_the_summary_says_what_the_cutoff_does():
     ) in notes[-1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_points_turn_only_where_the_effect_does(seed):
+    random = np.random.default_rng(seed)
+    rising, bowl = random.normal(size=(2, 1500))
+    label = rising + bowl**2 + 2 * random.normal(size=1500)
+    model = card(pd.DataFrame({"rising": rising, "bowl": bowl, "y": label}))
+    grid = np.linspace(-3, 3, 200)
+    for column, turns in (("rising", 0), ("bowl", 1)):
+        steps = np.diff(
+            model.predict({"rising": 0 * grid, "bowl": 0 * grid, column: grid})
+        )
+        assert np.count_nonzero(np.diff(np.sign(steps[steps != 0]))) == turns
+
+
 def test_a_card_can_abstain():
     frame, _ = loans(0, 1000)
     answers = card(frame, unseen="abstain").predict(

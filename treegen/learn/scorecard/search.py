@@ -8,6 +8,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from treegen.learn.scorecard.fit import Fit
 
 # A row that the card is sure of has almost no curvature, and so a huge Newton residual.
 _LEAST_CURVATURE = 0.05
+
+_Pair = tuple[CardBlock, Bin, Bin, int]
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,8 @@ class Search:
             a, b = np.array([(position[x], position[y]) for _, x, y, _ in pairs]).T
             costs, directions = np.array([(p[0].cost, p[3]) for p in pairs]).T
             rises = points[b] - points[a]
+            if price_share == 1:
+                costs = costs + settings.TURN_COST * self._turns(pairs, rises)
             spreads = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
             losses = rises**2 / (2 * spreads.clip(min=1e-300) * costs)
             losses[directions * rises < 0] = -1
@@ -136,7 +141,7 @@ class Search:
     def _price(self) -> float:
         return self.price(self.n_tests, self.fit.scores)
 
-    def _mergeable(self) -> list[tuple[CardBlock, Bin, Bin, int]]:
+    def _mergeable(self) -> list[_Pair]:
         """Pairs of bins, each with the way in which the points must go between them."""
         pairs = []
         for block in self.used:
@@ -147,6 +152,22 @@ class Search:
                     (block, first, second, way and way * bool(lowest_code(first)))
                 )
         return pairs
+
+    def _turns(self, pairs: list[_Pair], rises: Floats) -> Array:
+        """For each pair: how many fewer turns its column's points take if it merges."""
+        is_step = [
+            block.column is not None
+            and self.binned.ordered[block.column]
+            and lowest_code(first) > 0
+            for block, first, _, _ in pairs
+        ]
+        # A step follows the one before it if they share a bin.
+        follows = np.array([one[2] is other[1] for one, other in pairwise(pairs)], bool)
+        follows &= np.logical_and(is_step[:-1], is_step[1:])
+        turn = follows & (rises[:-1] * rises[1:] < 0)
+        before, after = np.append(False, turn), np.append(turn, False)
+        is_inner = np.append(False, follows) & np.append(follows, False)
+        return np.asarray(np.where(is_inner, 2 * (before & after), before | after))
 
     def _add_tests(self, most: int, interactions: bool) -> bool:
         candidates, passing = self._candidates(interactions)

@@ -31,7 +31,7 @@ OWN_CLASS_SHARE = 0.5
 UNTAUGHT_PRICE, CLASS_PRICE, NUMBER_PRICE = 4.0, 0.07, 0.25
 # Beyond that, a card with 2.7 times the tests must remove this share of the loss of a
 # constant answer: for two classes, and for a number.
-CLASS_SIZE_PRICE, NUMBER_SIZE_PRICE = 0.006, 0.008
+CLASS_SIZE_PRICE, NUMBER_SIZE_PRICE = 0.005, 0.004
 # A card this small reads as easily as a smaller one.
 FREE_TESTS = 10
 # Past this many tests, a taught number's price against chance grows with them. Many
@@ -39,6 +39,9 @@ FREE_TESTS = 10
 MANY_TESTS = 45
 # A test of an interaction is harder to read, and is one of many more to choose from.
 INTERACTION_COST = 2.0
+# Points that rise and fall by turns are hard to defend, and mostly follow noise. Each
+# turn adds this to the cost of the test that makes it.
+TURN_COST = 6.0
 # A card keeps its interactions if together they remove this share of the loss of a
 # constant answer. A teacher finds smaller ones in any table, by fitting its noise.
 INTERACTIONS_GAIN = 0.01
