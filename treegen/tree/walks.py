@@ -33,7 +33,7 @@ class Walk:
     bins: list[Bins]
     # A slot above every bin.
     top: int
-    # By node: its three numbers. The roots come first, in the order of `scores`.
+    # Three rows, with a column for each node. The roots come first, as in `scores`.
     nodes: Array
     routes: Array
     # By node and score. A split has zeros.
@@ -71,12 +71,17 @@ class Walk:
         while len(pairs):
             for _ in range(_STEPS_BETWEEN_DROPS):
                 before = nodes
-                slot, route, child = self.nodes.take(nodes, axis=0).T
-                nodes = child + self.routes.take(route + slots.take(offsets + slot))
+                slot, route, child = (_take(own, nodes) for own in self.nodes)
+                nodes = child + _take(self.routes, route + _take(slots, offsets + slot))
             moving = np.flatnonzero(nodes != before)
             leaves[pairs] = nodes
             pairs, nodes, offsets = (a.take(moving) for a in (pairs, nodes, offsets))
         return leaves.reshape(-1, n_rows)
+
+
+def _take(values: Array, positions: Array) -> Array:
+    # No position is out of range, and NumPy wraps faster than it checks.
+    return values.take(positions, mode="wrap")
 
 
 def build_walk(ensemble: Ensemble) -> Walk:
@@ -112,7 +117,7 @@ def build_walk(ensemble: Ensemble) -> Walk:
     return Walk(
         bins,
         top,
-        np.array(nodes).reshape(-1, 3),
+        np.array(nodes).reshape(-1, 3).T.copy(),
         np.frombuffer(b"".join(runs), np.uint8),
         np.array(values).reshape(-1, ensemble.width),
         [ensemble.members[at].score for at in order],

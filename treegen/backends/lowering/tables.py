@@ -118,7 +118,7 @@ def plan_walk(ensemble: Ensemble) -> Plan:
     node_note = "For each node: its slot, its first bit of ROUTES, and its first child."
     value_note = "The value of each node that is a leaf."
     tables = [
-        Table("NODES", "int", walk.nodes, node_note),
+        Table("NODES", "int", walk.nodes.T, node_note),
         Table("ROUTES", "int", routes, "A bit is set for the second child."),
         Table("VALUES", sum_type(ensemble), walk.values, value_note),
     ]
