@@ -80,3 +80,10 @@ spark_engine = _embedded("spark", "pyspark", "java")
 def runner(request):
     """Each target in turn, and for SQL each dialect on each of its engines."""
     return request.param.bound(request)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

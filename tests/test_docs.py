@@ -21,7 +21,13 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
-@every_page
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.slow] * (p != PAGES[0]))
+        for p in PAGES
+    ],
+)
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(DATA, tmp_path / "data")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -112,6 +112,7 @@ def titanic():
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("kind", PIPELINES)
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.slow
 def test_public_sets(name, kind):
     frame = as_objects(treegen.read_table(shared(f"data/uci/{name}.arff")).frame)
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1].astype(str)

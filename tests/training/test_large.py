@@ -246,6 +246,7 @@ def _noisy_rules(x, random):
 
 
 @pytest.mark.parametrize("common", [_slanted, _noisy_rules])
+@pytest.mark.slow
 def test_a_million_rows_sorted_by_label_with_a_rare_class(put, common):
     def label_of(x, random):
         return np.where((x[6] > 0.99) & (x[7] < 0.01), 2, common(x, random))
