@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow.compute as pc
 
 from treegen.columns import arrow
 from treegen.columns.arrays import unwrap
@@ -60,7 +62,7 @@ class _Piece:
 
     def block(self, names: list[str]) -> Block:
         rows = self.rows(Any)
-        columns = [_column([row.get(name) for row in rows]) for name in names]
+        columns = [_column(_members(rows, name, None)) for name in names]
         return Block(columns, written=partial(self._written, names))
 
     def rows(self, member: Any) -> list[dict[str, Any]]:
@@ -87,8 +89,7 @@ class _Piece:
 
     def _written(self, names: list[str]) -> list[Any]:
         rows = self.rows(msgspec.Raw)
-        cells = ([_spelling(row.get(name, b"null")) for row in rows] for name in names)
-        return list(map(arrow.from_texts, cells))
+        return [_spellings(_members(rows, name, b"null")) for name in names]
 
 
 def _as_strict_json(data: bytes, words: dict[bytes, bytes]) -> bytes:
@@ -105,10 +106,25 @@ def _fails(decoder: Any, line: bytes) -> bool:
     return False
 
 
-def _spelling(member: Any) -> str | None:
-    """A string without its quotes, and any other value as the file has it."""
-    text = str(member, "utf-8")
-    return msgspec.json.decode(member) if text[0] in '"n' else text
+def _members(rows: list[dict[str, Any]], name: str, default: Any) -> list[Any]:
+    return list(map(dict.get, rows, repeat(name), repeat(default)))
+
+
+def _spellings(members: list[Any]) -> Any:
+    """Strings without their quotes, and other values as the file has them."""
+    # JSON holds no bare NUL, so one can part the members.
+    joined = b"\0".join(members).decode()
+    if "\\" in joined or not members:
+        return arrow.from_texts(
+            [
+                msgspec.json.decode(t) if t[0] in '"n' else t
+                for t in joined.split("\0")
+                if t
+            ]
+        )
+    texts = pc.split_pattern(arrow.from_texts([joined]), "\0").flatten()
+    null = arrow.from_texts([None])[0]
+    return pc.if_else(pc.starts_with(texts, "n"), null, pc.ascii_trim(texts, '"'))
 
 
 def _column(cells: list[Any]) -> Any:
