@@ -25,6 +25,7 @@ from treegen.tree.links import Link
 from treegen.verify.rows import Rows
 
 MODELS = ["binary", "multiclass", "poisson", "xgboost", "forest", "catboost"]
+FORMS = ["branches", "masks", "blocks", "walk"]
 # Excel and C with enums take only single trees.
 _TAKERS = [p for p in RUNNER_PARAMS if p.id not in ("excel", "c-enums")]
 QUICK_TO_PLAN = ("sqlite", "duckdb", "postgres", "mariadb", "mysql", "clickhouse")
@@ -51,7 +52,7 @@ def as_rows(frame):
     return cells.where(frame.notna(), None).to_dict("records")
 
 
-@pytest.fixture(params=["branches", "masks", "blocks", "walk"])
+@pytest.fixture(params=FORMS)
 def form(request, monkeypatch):
     """Gives small models the forms of large ones."""
     if request.param != "branches":
@@ -67,8 +68,16 @@ def form(request, monkeypatch):
 
 @languages
 @pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[pytest.mark.slow] * (n != "xgboost")) for n in MODELS],
+    ("name", "form"),
+    [
+        pytest.param(name, form, marks=[pytest.mark.slow] * (name != "xgboost"))
+        for name in MODELS
+        # The others have a layout of these three, and differ in their link or sum.
+        for form in (
+            FORMS if name in ("xgboost", "multiclass", "forest") else FORMS[:2]
+        )
+    ],
+    indirect=["form"],
 )
 def test_each_form_in_each_language(runner, name, form):
     ensemble, rows = imported(name)
