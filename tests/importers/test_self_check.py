@@ -13,7 +13,7 @@ from tests.importers.libraries import (
     xgboost_model,
 )
 from treegen import TreegenError, import_model
-from treegen.importers import building, catboost, xgboost
+from treegen.importers import building, catboost_splits, xgboost
 
 FRAME, TARGET = table()
 REFUSAL = "differs from the model's own predictions"
@@ -38,7 +38,7 @@ def test_a_subclass_with_its_own_rule_for_labels():
 
 
 @pytest.mark.parametrize(
-    ("name", "importer"), [("xgboost", xgboost), ("catboost", catboost)]
+    ("name", "importer"), [("xgboost", xgboost), ("catboost", catboost_splits)]
 )
 @pytest.mark.parametrize("way", [-np.inf, np.inf])
 def test_thresholds_that_are_one_float_off(name, importer, way, monkeypatch):

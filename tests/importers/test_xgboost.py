@@ -189,6 +189,15 @@ def written(document, folder):
     return path
 
 
+def test_categories_in_the_field_that_held_them_before_3_5(tmp_path):
+    model = xgboost_model(FRAME, TARGET)
+    document = document_of(model) | {"version": [3, 4, 0]}
+    for entry in document["learner"]["gradient_booster"]["model"]["cats"]["enc"]:
+        if "utf8_bytes" in entry:
+            entry["values"] = entry.pop("utf8_bytes")
+    assert_matches(import_model(written(document, tmp_path)), model, FRAME)
+
+
 def test_dart_weights_in_either_place(tmp_path):
     model = xgboost_model(FRAME, TARGET, booster="dart", rate_drop=0.5)
     document = document_of(model)
