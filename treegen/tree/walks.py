@@ -45,15 +45,13 @@ class Walk:
 
     def add(self, totals: Array, arrays: Sequence[Array]) -> None:
         """Add each row's leaves to `totals`, which is by score and row."""
-        found = [bins.of(array) for bins, array in zip(self.bins, arrays, strict=True)]
-        slots = [*found, *(np.where(own, own, self.top) for own in found)]
-        table = np.column_stack(slots or [np.zeros(totals.shape[1], np.intp)])
         step, width = max(_PAIRS_AT_ONCE // len(self.scores), 1), self.values.shape[1]
         firsts, starts = np.unique(self.scores, return_index=True)
 
         def add_rows(start: int) -> None:
             rows = slice(start, start + step)
-            terms = self.values.take(self._leaves(table[rows]), axis=0)
+            slots = self._slots([a[rows] for a in arrays], totals[:, rows].shape[1])
+            terms = self.values.take(self._leaves(slots), axis=0)
             for first, own in zip(firsts, np.split(terms, starts[1:]), strict=True):
                 some = totals[first : first + width, rows]
                 # Unlike `sum`, `accumulate` adds in order.
@@ -61,6 +59,12 @@ class Walk:
                 some[:] = np.add.accumulate(every)[-1].T
 
         parallel_map(add_rows, range(0, totals.shape[1], step))
+
+    def _slots(self, arrays: Sequence[Array], n_rows: int) -> Array:
+        """By row and slot. A leaf reads slot 0, even where there is no column."""
+        found = [bins.of(array) for bins, array in zip(self.bins, arrays, strict=True)]
+        table = np.column_stack(found or [np.zeros(n_rows, np.intp)])
+        return np.hstack([table, np.where(table, table, self.top)])
 
     def _leaves(self, slots: Array) -> Array:
         """The node at which each row ends, by member and row."""
