@@ -120,7 +120,7 @@ def test_trees_of_the_public_sets(runner):
     assert len(paths) == 50
     kind = runner.spec.dialect or runner.spec.target
     for path in paths[
-        :: 7 if kind in ("spark", "trino", "java", *SLOW_COMPILERS) else 3
+        :: 7 if kind in ("spark", "trino", "java", *SLOW_COMPILERS) else 1
     ]:
         limit = {"max_leaves": 60} if runner.spec.dialect == "trino" else {}
         runner.assert_agrees(*learned(path, **limit))
