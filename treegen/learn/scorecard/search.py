@@ -112,6 +112,7 @@ class Search:
             a, b = np.array([(position[x], position[y]) for _, x, y, _ in pairs]).T
             costs, directions = np.array([(p[0].cost, p[3]) for p in pairs]).T
             rises = points[b] - points[a]
+            # Turns count only at the full price, once the card has stopped growing.
             if price_share == 1:
                 costs = costs + settings.TURN_COST * self._turns(pairs, rises)
             spreads = covariance[a, a] + covariance[b, b] - 2 * covariance[a, b]
